@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 import phoncat as pc
+from phoncat import heights as doubt
 from phoncat import images
+from phoncat.staircase import BASE
 
 OTHER = np.array([0, 0, 0, 0, 4, 9, 20, 22, 15, 12, 2, 4, 0])
 
@@ -47,10 +49,20 @@ def test_published_figures(shared, file, colour, series):
     check(table, ticks, np.r_[truth["left"], truth["right"].iloc[-1]], truth["height"].to_numpy())
 
 
+def bell(ax, ink, **look):
+    x = np.linspace(5, 80, 99)
+    ax.plot(x, 21 * np.exp(-((x - 34) ** 2) / 200), ink, label="Fit", **look)
+
+
+def on_the_grid(ax):
+    bars(ax, fill=False)
+    ax.set_yticks([0, 5, 8, 11, 14, 17, 20, 23])
+    ax.grid(axis="y")
+
+
 def cluttered(ax):
     bars(ax, color="skyblue", edgecolor="k")
-    x = np.linspace(5, 80, 99)
-    ax.plot(x, 21 * np.exp(-((x - 34) ** 2) / 200), "r", label="Fit")
+    bell(ax, "r")
     ax.axvline(37, color="k", linestyle="--")
     ax.grid()
     ax.legend()
@@ -66,6 +78,14 @@ STYLES = {
     "grey panel": (bars, "ggplot"),
     "dark": (bars, "dark_background"),
     "cluttered": (cluttered, "default"),
+    "curve in the outlines' ink": (lambda ax: (bars(ax, fill=False), bell(ax, "k")), "default"),
+    "top on the frame": (lambda ax: (bars(ax, fill=False), ax.set_ylim(0, 23)), "default"),
+    "tops on the grid": (on_the_grid, "default"),
+    "white outlines": (lambda ax: bars(ax, edgecolor="w"), "default"),
+    "black outlines on black": (lambda ax: bars(ax, color="k", ec="k", lw=2), "default"),
+    "counts": (lambda ax: (bars(ax, fill=False), ax.bar_label(ax.containers[0])), "default"),
+    "no axis line": (lambda ax: (bars(ax, rwidth=0.7), ax.set_frame_on(False)), "default"),
+    "legend beside": (lambda ax: (bars(ax), ax.legend(loc=(1.02, 0.4))), "ggplot"),
 }
 
 
@@ -141,6 +161,17 @@ def test_bin_width_divides_touching_bars_of_equal_height():
 def test_a_single_bar():
     image, ticks = draw(lambda ax: bars(ax, 12 * (EDGES[:-1] == 30)))
     assert np.allclose(pc.digitize_histogram(image, **ticks), [[30, 35, 12]], atol=0.2)
+
+
+@pytest.mark.parametrize("look", [{"color": "k"}, {"fill": False}])
+def test_bars_on_both_sides_of_the_y_axis(look):
+    def paint(ax):
+        bars(ax, **look)
+        ax.spines["left"].set_position(("data", 25))
+        ax.tick_params(labelleft=False)
+
+    image, ticks = draw(paint, dpi=150)
+    check(pc.digitize_histogram(image, **on_axis_lines(ticks)), ticks)
 
 
 def test_bars_that_hang_down():
@@ -309,11 +340,62 @@ def test_zeros_printed_over_empty_bins_are_no_bars():
     check(pc.digitize_histogram(image, **ticks), ticks, heights=heights)
 
 
-def test_a_hollow_bar_that_has_lost_most_of_its_top_is_refused():
+def test_a_hollow_bar_that_has_lost_its_top_is_refused():
     def paint(ax):
         bars(ax, fill=False)
-        ax.fill_between([46, 49], 7, 9, color="w", zorder=3)
+        ax.fill_between([34, 41], 20, 24, color="w", zorder=3)
 
     image, ticks = draw(paint, dpi=150)
-    with pytest.raises(ValueError, match=r"x = 47\.5 has no clear top"):
+    with pytest.raises(ValueError, match=r"x = 37\.5 has no clear top"):
+        pc.digitize_histogram(image, **ticks)
+
+
+def test_a_thick_curve_leaves_at_most_a_sliver_where_it_hides_the_axis():
+    image, ticks = draw(lambda ax: (bars(ax, color="wheat"), bell(ax, "k", linewidth=3)), dpi=150)
+    table = pc.digitize_histogram(image, **ticks)
+    assert np.all(np.less(errors(table, ticks), [1.5, 0.015]))
+    assert table["height"][len(HEIGHTS) :].sum() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("bar", "other", "outcome"),
+    [
+        (0, 14, pytest.warns(UserWarning, match="x = 0 may be a little off")),
+        (0, 60, pytest.raises(ValueError, match="x = 0 has no clear top")),
+        (5, 4, pytest.raises(ValueError, match="x = 20 has no clear top")),  # far out in the tail
+    ],
+)
+def test_doubt_is_a_warning_if_it_could_change_little(bar, other, outcome):
+    heights = np.array([10, 150, 200, 150, 10, 0])
+    chances = np.eye(300)[BASE + heights]
+    chances[bar, [BASE + heights[bar], BASE + other]] = 0.55, 0.45
+    with outcome:
+        doubt.check(chances, np.array([0, 1, 2, 3, 4, 20]), slack=3)
+
+
+def test_black_and_white_bars_on_one_axis():
+    voiced = EDGES[:-1] < 50
+
+    def paint(ax):
+        bars(ax, HEIGHTS * voiced, color="k")
+        bars(ax, HEIGHTS * ~voiced, color="w", edgecolor="k")
+
+    image, ticks = scan(*draw(paint, dpi=150), tilt=1)
+    check(pc.digitize_histogram(image, **ticks), ticks, share=0.015)
+    for colour, own in (("black", voiced), ("white", ~voiced)):
+        table = pc.digitize_histogram(image, **ticks, colour=colour)
+        check(table, ticks, EDGES, HEIGHTS * own, share=0.02)
+
+
+def test_a_whole_page_is_read_to_the_pixel():
+    image, ticks = draw(lambda ax: bars(ax, color="0.7", ec="k"), size=(8.27, 11.69), dpi=300)
+    check(pc.digitize_histogram(image, **ticks), ticks)
+
+
+def test_bins_of_several_widths_are_refused():
+    def paint(ax):
+        ax.hist([12, 20, 30, 45, 70], [10, 17, 28, 33, 52, 75], weights=[5, 12, 20, 9, 3], ec="k")
+
+    image, ticks = draw(paint, dpi=150)
+    with pytest.raises(ValueError, match=r"evenly spaced|in doubt"):
         pc.digitize_histogram(image, **ticks)

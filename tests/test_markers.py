@@ -44,6 +44,8 @@ LOOKS = {
     "open diamonds": {"color": "#d62728", "marker": "D", "mfc": "w", "linestyle": "--"},
     "black": {"color": "k"},
     "open black": {"color": "k", "mfc": "w"},
+    "thick lines": {"color": "#d62728", "linewidth": 4, "yerr": 0.06},
+    "crosses": {"color": "#d62728", "marker": "x"},
 }
 
 
@@ -77,6 +79,8 @@ def test_open_and_filled_markers_in_one_ink():
     image, ticks = plot((low, {"color": "k"}), (high, {"color": "k", "mfc": "w"}))
     check(pc.digitize_curve(image, **ticks, colour="black", hollow=False), low)
     check(pc.digitize_curve(image, **ticks, colour="black", hollow=True), high)
+    with pytest.raises(ValueError, match="both open and filled"):
+        pc.digitize_curve(image, **ticks, colour="black")
 
 
 def test_steps_name_the_rows():
@@ -121,15 +125,30 @@ def test_digitized_proportions_score_like_the_true_ones():
     assert np.allclose(read, scores(STEPS, curve(35)), rtol=0.1, atol=0.02)
 
 
-def test_crowded_uneven_markers_need_steps_and_spacious_ones_do_not():
-    def read(x, **options):
-        image, ticks = draw(lambda ax: ax.plot(x, x / 80, "ro-"), y=(0, 1))
-        return pc.digitize_curve(image, **ticks, colour="red", **options)
+@pytest.mark.parametrize("x", [np.sort(np.r_[STEPS, 33]), np.array([0, 13, 30, 41, 62, 80])])
+def test_uneven_steps(x):
+    image, ticks = draw(lambda ax: ax.plot(x, x / 80, "ro-"), y=(0, 1))
+    table = pc.digitize_curve(image, **ticks, colour="red")
+    assert np.allclose(table, np.column_stack([x, x / 80]), atol=[0.3, 0.01])
 
-    crowded = np.sort(np.r_[STEPS, 33])
-    with pytest.raises(ValueError, match=r"crowded and unevenly spaced.*steps="):
-        read(crowded)
-    for steps in (crowded, STEPS):
-        assert read(crowded, steps=steps)["y"].tolist() == pytest.approx(steps / 80, abs=0.01)
-    spacious = np.array([0, 13, 30, 41, 62, 80])
-    assert read(spacious)["x"].tolist() == pytest.approx(spacious, abs=0.3)
+
+@pytest.mark.parametrize("own", [0, 1])
+def test_grey_and_black_series_in_error_bands_on_a_scan(own):
+    ys = [0.8 * curve(45), 0.2 + 0.8 * curve(30)]
+
+    def paint(ax):
+        for y, ink in zip(ys, ["0.55", "k"], strict=True):
+            ax.plot(STEPS, y, "o-", color=ink, markersize=7)
+            ax.fill_between(STEPS, y - 0.07, y + 0.07, color=ink, alpha=0.2, linewidth=0)
+
+    image, ticks = scan(*draw(paint, y=(0, 1), dpi=150), tilt=-1.5)
+    check(pc.digitize_curve(image, **ticks, colour=["grey", "black"][own]), ys[own])
+
+
+def test_a_marker_under_a_label_is_missing():
+    def paint(ax):
+        ax.plot(STEPS, curve(35), "ro-")
+        ax.text(40, curve(35)[4], "n.s.", ha="center", va="center", backgroundcolor="w")
+
+    image, ticks = draw(paint, y=(0, 1), dpi=150)
+    check(pc.digitize_curve(image, **ticks), np.where(STEPS == 40, np.nan, curve(35)))

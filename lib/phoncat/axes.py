@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from scipy import ndimage
 
-from .images import Mask, Pixels, distance, palette
+from .images import Mask, Pixels
+from .network import fitting
 from .normal import Array
 
 if TYPE_CHECKING:
@@ -48,39 +49,25 @@ def slope(pixels: np.ndarray, along: int = 3) -> np.ndarray:
     return np.asarray(sum(fall[:, i : i + pixels.shape[1]] for i in range(along))) // along
 
 
-def solid(ink: np.ndarray, reach: int) -> np.ndarray:
-    """Ink without whatever spans 2 * `reach` rows or fewer: a grey opening, down each column."""
-    for pick in (np.minimum, np.maximum):
-        ink, done = np.pad(ink, [(reach, reach), (0, 0)], "edge"), 1
-        while shift := min(done, 2 * reach + 1 - done):  # the window doubles each time
-            ink, done = pick(ink[shift:], ink[:-shift]), done + shift
-    return ink
-
-
-def thick(mask: Mask, reach: float) -> Mask:
-    """A mask without whatever is thin in either direction."""
-    return solid(np.ascontiguousarray(solid(mask, int(reach)).T), int(reach)).T
-
-
 def runs(mask: Mask) -> np.ndarray:
     """The start and stop of each run of True."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _tilt(grey: np.ndarray) -> float:
+def _tilt(grey: Image.Image) -> float:
     """The slope at which the picture's edges line up best in rows and in columns."""
     edges = []
-    for sign, picture in ((1, grey), (-1, grey.T)):
-        stride = 1 + picture.shape[1] // 300
-        fall = np.abs(np.diff(picture[:, ::stride].astype(np.int16), axis=0))
-        row, column = np.nonzero(fall > max(8, 5 * np.median(fall[::7])))
-        edges.append((row, sign * stride * column, fall[row, column]))
+    for sign, picture in ((1, grey), (-1, grey.transpose(Image.Transpose.TRANSPOSE))):
+        stride = max(picture.width // 200, 5)  # an average along the row brings out a faint grid
+        fall = np.abs(np.diff(np.asarray(picture.reduce((stride, 1)), np.int16), axis=0))
+        row, column = np.nonzero(fall > max(3, 4 * np.median(fall[::7])))
+        edges.append((row, sign * stride * column, np.sqrt(fall[row, column], dtype=float)))
 
     def sharpness(tilt: float) -> float:
         total = 0.0
         for row, column, weight in edges:
             # Quarter pixels, smoothed, so that the pixel grid itself does not favour no tilt.
-            line = (4 * (row - tilt * column + max(grey.shape))).astype(int)
+            line = (4 * (row - tilt * column + max(grey.size))).astype(int)
             total += (np.convolve(np.bincount(line, weight, 1), np.hanning(11)) ** 2).sum()
         return total
 
@@ -88,11 +75,15 @@ def _tilt(grey: np.ndarray) -> float:
     for count in (12, 4, 4, 4):
         best = max(best + reach * np.arange(-count, count + 1) / count, key=sharpness)
         reach /= count
-    return best if abs(best) * max(grey.shape) > 0.7 and sharpness(best) > sharpness(0) else 0.0
+    return best if abs(best) * max(grey.size) > 0.7 and sharpness(best) > sharpness(0) else 0.0
 
 
 class Panel:
-    """A panel set upright. Its coordinates (u, v) are in pixels, and grow with x and y."""
+    """A panel set upright. Its coordinates (u, v) are in pixels, and grow with x and y.
+
+    For each axis, it is `ruled` with lines over one range, and may have data over a wider `extent`.
+    The y axis stands at `wall`, if it is drawn.
+    """
 
     def __init__(self, image: Image.Image, x: Ticks, y: Ticks, region: Sequence[float] | None):
         self.image = image
@@ -102,9 +93,10 @@ class Panel:
         given = np.array([points[0, :, 0], points[1, :, 1]])
         low, high = given.min(1), given.max(1)
         box = np.clip([low - (high - low) / 2, high + (high - low) / 2], 0, image.size)
-        grey = np.asarray(image.crop(tuple(box.ravel().round())).convert("L"))
+        grey = image.crop(tuple(box.ravel().round())).convert("L")
+        grey = grey.reduce(1 + max(grey.size) // 2000)
         # A change of colour smaller than this is the grain of the paper.
-        self.faint = max(6, 6 * np.quantile(np.abs(slope(grey[:600]))[::3, ::3], 0.35))
+        self.faint = max(6, 6 * np.quantile(np.abs(slope(np.asarray(grey)[:600]))[::3, ::3], 0.35))
         self.tilt = _tilt(grey)
         cos, sin = np.cos(self.tilt), np.sin(self.tilt)
         self.turn = np.sign(np.diff(given)) * [[cos, sin], [-sin, cos]]
@@ -119,16 +111,24 @@ class Panel:
         self.bounds = turned[:, [0, -1]].round().astype(int)
 
         # A tick given as one number lies on its axis line, wherever that turns out to be.
-        self.ticks, self.lines = np.zeros((2, 2)), np.zeros(2)
+        self.ticks, self.lines, unruled = np.zeros((2, 2)), np.zeros(2), [False, False]
         for axis, ends in enumerate(points):
-            guess = np.where(np.isnan(ends), given[1 - axis, 0], ends)
             if np.isnan(ends).any():
-                guess[:, 1 - axis] = self._axis_line(axis, given)
-            placed = self.turn @ np.where(np.isnan(ends), guess, ends).T
+                across, unruled[axis] = self._axis_line(axis, given)
+                ends = np.where(np.isnan(ends), across[:, None], ends)
+            placed = self.turn @ ends.T
             self.ticks[axis], self.lines[axis] = placed[axis], placed[1 - axis].mean()
+        self.ruled, self.extent = map(np.array, zip(self._extent(0), self._extent(1), strict=True))
+        # With no such line, it lies where the grid ends.
+        for axis in np.flatnonzero(unruled).tolist():
+            further = self.ruled[1 - axis, 0] - self.lines[axis]
+            if abs(further) < 0.45 * np.ptp(self.ruled[1 - axis]):
+                self.lines[axis] += further
+                self.ticks[axis] -= further * self.turn[1 - axis, axis] / self.turn[axis, axis]
+        self.wall = -np.inf if unruled[1] else self.lines[1]
 
-    def _axis_line(self, axis: int, given: Array) -> Array:
-        """The other coordinate of both ticks: where each has a mark, best of all on a line."""
+    def _axis_line(self, axis: int, given: Array) -> tuple[Array, bool]:
+        """The other coordinate of both ticks, where each has a mark, and whether that is faint."""
         near, far = given[1 - axis]
         depth = np.arange(-0.1, 3 if axis else 1, 1 / abs(far - near)) * (near - far) + near
         lean = (1 - 2 * axis) * self.tilt * (given[axis] - given[axis, 0])
@@ -153,8 +153,10 @@ class Panel:
         marks = np.max([dark(grey(at + d, across)) for d in offsets], axis=0).min(0)
         between = given[axis, 0] + share * np.diff(given[axis])
         line = dark(grey(between, across[0] + share * lean[1] + reach))
-        score = ndimage.maximum_filter1d(marks, 9) * (6 + np.quantile(line, 0.2, axis=0)) + marks
-        return across[:, np.argmax((score + 1) / (1 + np.abs(depth - near) / abs(far - near)))]
+        line = np.quantile(line, 0.2, axis=0)
+        score = ndimage.maximum_filter1d(marks, 9) * (6 + line) + marks
+        best = np.argmax((score + 1) / (1 + np.abs(depth - near) / abs(far - near)))
+        return across[:, best], max(line[best], marks[best]) < 7
 
     def value(self, axis: int, at: ArrayLike) -> Array:
         (a, b), (low, high) = self.ticks[axis], self.values[axis]
@@ -164,34 +166,51 @@ class Panel:
         (a, b), (low, high) = self.ticks[axis], self.values[axis]
         return a + (np.asarray(value) - low) * (b - a) / (high - low)
 
-    def view(self, u: Sequence[int], v: Sequence[int]) -> Pixels:
-        """The pixels in a range of u (columns) and of v (rows, so the lowest comes first)."""
-        origin = self.turn.T @ [u[0] - 0.5, v[0] - 0.5] + 0.5
-        view = self.image.transform(
-            (max(int(u[1] - u[0]), 1), max(int(v[1] - v[0]), 1)),
+    def view(self, ranges: Array, size: Sequence[int]) -> Pixels:
+        """A range of u (columns) and of v (rows, so the lowest comes first), at a new size."""
+        low, extent = np.floor(ranges[:, 0] + 0.5) - 0.5, np.ptp(ranges, axis=1).clip(1)
+        shrink = max(int((extent / size).min() + 0.05), 1)  # whole steps are quick
+        corners = self.turn.T @ [ranges[0, [0, 0, 1, 1]], ranges[1, [0, 1, 0, 1]]]
+        first = np.clip(corners.min(1) - 3 * shrink, 0, np.array(self.image.size) - 1).astype(int)
+        last = np.clip(corners.max(1) + 3 * shrink, first + 1, self.image.size).astype(int)
+        origin = (self.turn.T @ low + 0.5 - first) / shrink
+        box = np.r_[ranges[:, 0] - low, ranges[:, 0] - low + extent] / shrink
+        view = self.image.reduce(shrink, (*first, *last)).transform(
+            tuple(np.ceil(box[2:]).astype(int)),
             Image.Transform.AFFINE,
             tuple(np.column_stack([self.turn.T, origin]).ravel()),
-            Image.Resampling.BILINEAR if self.tilt else Image.Resampling.NEAREST,
+            Image.Resampling.BILINEAR if self.tilt or shrink > 1 else Image.Resampling.NEAREST,
             fillcolor=self.image.getpixel((0, 0)),
         )
-        return np.array([np.asarray(channel) for channel in view.split()])
+        view = view.resize((size[0], size[1]), Image.Resampling.BICUBIC, tuple(box))
+        return np.array([np.asarray(channel) for channel in view.convert("RGB").split()])
 
-    def drawn(self, axis: int, strips: Sequence[tuple[float, float]]) -> Mask:
-        """Where, from one bound of an axis to the other, a line runs along any of the strips."""
-        drawn = np.zeros(np.ptp(self.bounds[axis]), bool)
-        for low, high in strips:
-            ranges = (self.bounds[axis], (round(low) - 3, round(high) + 4))
-            pixels = self.view(*ranges[:: 1 - 2 * axis]).min(0)
-            fall = np.abs(slope(pixels.T if axis else pixels, 3))
-            drawn |= solid(fall.T, 3).max(1) > 0.8 * self.faint
-        return ndimage.binary_closing(drawn, np.ones(3 + int(np.ptp(self.ticks[axis]) / 170)))
+    def _extent(self, axis: int) -> tuple[Array, Array]:
+        """How far the panel's lines run, and how far its data might, short of the next panel."""
+        (start, stop), (first, last) = self.bounds[axis], self.ticks[axis]
+        shrink = max(np.round(np.ptp(self.ticks, axis=1).max() / 550), 1.0)
+        band = np.r_[self.lines[axis], self.ticks[1 - axis]]
+        ranges = np.array([(start, stop), (band.min() - 4 * shrink, band.max() + 4 * shrink)])
+        ranges = ranges[::-1] if axis else ranges
+        size = np.ceil(np.ptp(ranges, axis=1) / shrink).astype(int)
+        grey = self.view(ranges, size.tolist()).min(0)
+        fall = slope(grey.T if axis else grey, 5)
+        edges = np.vstack([fall > 0.8 * self.faint, fall < -0.8 * self.faint])
 
-    def stretch(self, axis: int, drawn: Mask) -> list[int]:
-        """The stretch of an axis that is drawn on from its ticks without a break."""
-        start, (low, high) = self.bounds[axis, 0], self.ticks[axis].round().astype(int)
-        pieces = runs(drawn) + start
-        own = pieces[(pieces[:, 1] > low - 2) & (pieces[:, 0] < high + 2)]
-        return [own.min(initial=low), own.max(initial=high)]
+        def pieces(shortest: int) -> Array:
+            drawn = ndimage.minimum_filter1d(edges, shortest).any(0)
+            return start + shrink * runs(ndimage.maximum_filter1d(drawn, shortest + 2))
+
+        lines, marks = pieces(25), pieces(9)
+        own = lines[(lines[:, 1] > first) & (lines[:, 0] < last)]
+        low, high = own.min(initial=first), own.max(initial=last)
+        unbroken = np.ptp(own, axis=1).max(initial=0) > 0.8 * (last - first)
+        reach = (high - low) * (0.35 if unbroken else 0.8)  # the ticks alone say little
+        near = marks[(marks[:, 0] > low - reach) & (marks[:, 1] < high + reach)]
+        ends = np.array([near.min(initial=low), near.max(initial=high)])
+        ends += np.array([-1, 1]) * (high - low) * 0.35 / 8
+        ends = self.bounds[axis] if self.bounded else ends.clip(start, stop)
+        return np.clip([low, high], start, stop), ends
 
     def draw(self, show: "bool | Axes", x: Array, y: Array, **style: Any) -> None:
         """Draw values, and the ticks as given, over the image."""
@@ -211,12 +230,19 @@ class Panel:
         ax.set_axis_off()
 
 
-def background(pixels: Pixels) -> Array:
-    """The panel's own colour: the commonest that does not thin out upwards, as bars do."""
-    sample = pixels[:, :: 1 + pixels.shape[1] // 100, :: 1 + pixels.shape[2] // 100]
-    colours = palette(sample.reshape(len(sample), -1), sample[0].size / 50)
-    for colour in colours:
-        tenths = np.array_split(distance(sample, colour) < 10, 10)
-        if tenths[8].sum() >= 0.7 * tenths[0].sum():
-            return colour
-    return colours[0] if len(colours) else np.full(3, 255.0)
+class Window:
+    """Part of a panel, at about `size`, for the network to read. Pixel i runs from i to i + 1."""
+
+    def __init__(self, panel: Panel, ranges: Array, size: ArrayLike):
+        self.panel, self.size = panel, fitting(size)
+        self.pixels, self.origin = panel.view(ranges, self.size), ranges[:, 0]
+        self.scale = np.ptp(ranges, axis=1) / self.size  # the image's pixels in one of ours
+        x, y = (self.position(i, panel.values[i]).clip(0).astype(int) for i in (0, 1))
+        self.ticked = np.zeros(self.pixels.shape[1:], np.float32)  # says which panel is meant
+        self.ticked[slice(*y), slice(*x)] = 1
+
+    def value(self, axis: int, at: ArrayLike) -> Array:
+        return self.panel.value(axis, self.origin[axis] + self.scale[axis] * np.asarray(at))
+
+    def position(self, axis: int, value: ArrayLike) -> Array:
+        return (self.panel.position(axis, value) - self.origin[axis]) / self.scale[axis]

@@ -5,146 +5,148 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import fft, ndimage
+from numpy.typing import ArrayLike
+from scipy import ndimage
+from scipy.special import expit
 
-from .axes import Panel, Ticks, background, runs, thick
-from .images import Colour, Mask, Picture, distance, open_image
+from . import network
+from .axes import Panel, Ticks, Window
+from .images import Colour, Picture, Pixels, match, names, open_image
 from .normal import Array
-from .series import by_hue
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _extent(panel: Panel, axis: int) -> Sequence[int]:
-    """The stretch that the axis or the grid covers, and a margin short of the next panel."""
-    if panel.bounded:
-        return panel.bounds[axis]
-    line, inward = panel.lines[axis], np.ptp(panel.ticks[1 - axis]) / 40
-    drawn = panel.drawn(axis, [(line, line + inward), *((at, at) for at in panel.ticks[1 - axis])])
-    low, high = panel.stretch(axis, drawn)
-    margin, pieces = (high - low) // 8, runs(drawn) + panel.bounds[axis, 0]
-    pieces = pieces[np.ptp(pieces, axis=1) > 2 * margin]
-    # An axis that stops at a tick may leave markers beyond it.
-    before, after = np.where(
-        np.abs([low, high] - panel.ticks[axis]) < margin / 3, margin, margin // 3
+RGB = ["red", "green", "blue"]
+SIDE, RADII = 448, (4.5, 8)  # in pixels: the panel, and the markers, that the network reads best
+FAINT, SURE = 0.25, 0.55  # a marker is suspected above the one, and read above the other
+NO_MARKERS = (
+    "No series of markers found. It takes three or more filled or open shapes, at least "
+    "5 pixels across and wider than their line. Check the ticks and the colour."
+)
+
+
+def cue(ticked: np.ndarray, hollow: bool | None) -> np.ndarray:
+    """Tells the network which panel is meant, and whether open markers, filled ones or all."""
+    return 0.7 * ticked + {None: 0, True: 1, False: -1}[hollow]
+
+
+def _look(
+    panel: Panel, zoom: float, colour: Array | None = None, hollow: bool | None = None
+) -> tuple[Window, np.ndarray]:
+    """A window on the panel, and the network's maps of it.
+
+    Maps 0 to 2 are the centres of the series' markers, of any marker, and of the series' hidden
+    ones. Then come the way (x, y) from a cell to the first two, a marker's size, and if it is open.
+    """
+    window = Window(panel, panel.extent, zoom * np.ptp(panel.extent, axis=1))
+    seen = network.features(window.pixels, colour, cue(window.ticked, hollow))
+    return window, network.run("markers", seen)
+
+
+def _peaks(window: Window, odds: np.ndarray, way: np.ndarray, **traits: np.ndarray) -> pd.DataFrame:
+    """Each marker in a map, from left to right: where, how sure, and its other traits."""
+    heat = expit(odds)
+    mass = ndimage.uniform_filter(heat, 5, mode="constant") * 25 / (2 * np.pi)  # 1 for a sure one
+    smooth = ndimage.gaussian_filter(heat, 0.7)
+    at = np.nonzero((smooth == ndimage.maximum_filter(smooth, 5)) & (mass > FAINT))
+
+    def around(values: np.ndarray) -> Array:
+        return np.divide(*(ndimage.uniform_filter(v * heat**2, 3)[at] for v in (values, 1)))
+
+    found, inside = pd.DataFrame(), np.ones(len(at[0]), bool)
+    for axis, cells in enumerate(np.indices(heat.shape)[::-1]):
+        found["xy"[axis]] = value = window.value(axis, 2 * around(cells + way[axis]) + 1)
+        low, high = window.panel.value(axis, np.add(window.panel.ruled[axis], [-3, 3]))
+        inside &= (low < value) & (value < high)
+    found = found.assign(sure=mass[at], **{name: around(trait) for name, trait in traits.items()})
+    # Beyond the panel's lines, a faint sign of a marker is more likely a letter.
+    return found[inside | (mass[at] > 0.7)].sort_values("x", ignore_index=True)
+
+
+def inks(pixels: Pixels, centres: Array, radius: float, hollow: ArrayLike) -> Array:
+    """The colour of each marker at (column, row): its middle if filled, and its rim if open."""
+    rays = np.linspace(0.1, 1.4, 14)[:, None] * np.exp(2j * np.pi * np.arange(16) / 16)
+    at = (centres @ [1, 1j])[:, None, None] + radius * rays
+    rows, columns = at.imag.astype(int), at.real.astype(int)
+    # channel, marker, distance, angle
+    around = pixels[:, rows.clip(0, pixels.shape[1] - 1), columns.clip(0, pixels.shape[2] - 1)]
+    depth = np.abs(around - network.paper_of(pixels)[0][:, None, None, None]).sum(0, keepdims=True)
+    rim = np.take_along_axis(around, depth.argmax(2, keepdims=True), 2)
+    return np.transpose(
+        np.where(hollow, np.median(rim, (2, 3)), np.median(around[:, :, :5], (2, 3)))
     )
-    start = pieces[pieces < low].max(initial=low - before)
-    stop = pieces[pieces > high].min(initial=high + after)
-    return np.clip([start, stop], *panel.bounds[axis])
 
 
-def _blobs(mask: Mask) -> tuple[Array, float]:
-    """The centres of the thickest compact shapes, of which there are several, and their radius."""
-    depth = ndimage.distance_transform_edt(mask)
-    for level in depth.max() * 0.88 ** np.arange(1, 30):
-        if level < 1.6:
+def _survey(panel: Panel) -> tuple[pd.DataFrame, float]:
+    """The markers of every series with their colours, and their radius in the image's pixels."""
+    for side in (SIDE, 2 * SIDE):  # small markers need a closer look
+        window, maps = _look(panel, min(side / np.ptp(panel.extent, axis=1).max(), 2))
+        every = _peaks(window, maps[1], maps[5:7], radius=maps[7], hollow=maps[8])
+        every = every[every["sure"] > SURE].assign(hollow=lambda rows: rows["hollow"] > 0)
+        radius = 5 * np.exp(every["radius"].median()) if len(every) > 2 else 0
+        if radius > 3 or window.scale[0] < 0.6:
             break
-        cores = ndimage.find_objects(ndimage.label(depth > 0.8 * level, np.ones((3, 3)))[0])
-        found = []
-        for box in cores:
-            if level < depth[box].max() < 2 * level and max(depth[box].shape) < 2.2 * level + 2:
-                centre = ndimage.center_of_mass((depth[box] - 0.8 * level).clip(0))
-                found.append((box[0].start + centre[0], box[1].start + centre[1], depth[box].max()))
-        if len(found) >= max(3, len(cores) / 3):
-            return np.array(found)[:, :2], float(np.median(np.array(found)[:, 2]))
-    return np.empty((0, 2)), 0
+    if len(every) < 3:
+        raise ValueError(NO_MARKERS)
+    centres = np.column_stack([window.position(0, every["x"]), window.position(1, every["y"])])
+    every[RGB] = inks(window.pixels, centres, radius, every["hollow"])
+    return every, radius * window.scale[0]
 
 
-def _fill(mask: Mask, widest: float) -> Mask:
-    """The open markers in a mask, filled in: its small holes with the ring around each."""
-    holes = ndimage.label(~mask)[0]
-    small = np.bincount(holes.ravel()) < widest**2
-    return ndimage.binary_dilation(small[holes] & ~mask, iterations=2) & (small[holes] | mask)
+def _series(every: pd.DataFrame, colour: Colour | None, hollow: bool | None) -> pd.DataFrame:
+    """Those of the markers that belong to the series that is meant."""
+    from scipy.cluster.hierarchy import fclusterdata
+
+    if hollow is not None:
+        every = every[every["hollow"] == hollow]
+    if len(every) < 3:
+        raise ValueError(NO_MARKERS)
+    groups = every.groupby(fclusterdata(every[RGB], 45, "distance", "chebyshev", method="average"))
+    # A few markers in a shade of their own are partly covered ones.
+    fewest = min(3 if colour is None else 2, groups.size().max())
+    series = [rows for _, rows in groups if len(rows) >= fewest]
+    shades = np.array([rows[RGB].median() for rows in series])
+    if colour is None and len(series) > 1:
+        raise ValueError(f"Say which series to read, with colour=. Found: {names(shades)}.")
+    thin = np.array([[rows["hollow"].mean() > 0.5] for rows in series])  # blur pales a thin rim
+    deepened = (shades - thin * (255 - shades) / 4).clip(0)
+    own = series[0 if colour is None else match(colour, deepened)]
+    fewer, more = sorted((own[own["hollow"]], own[~own["hollow"]]), key=len)
+    if len(fewer) >= max(3, len(more) / 3):
+        raise ValueError("This colour has both open and filled markers. Choose with hollow=.")
+    return more
 
 
-def _template(mine: Mask, others: Mask, seeds: Array, radius: float) -> tuple[Mask, Mask]:
-    """The ink that the markers have in common, and the shape that it encloses, without lines."""
-    half = int(2.2 * radius) + 2
-    offsets = np.indices((2 * half + 1,) * 2) - half
-    seeds = seeds[:: 1 + len(seeds) // 30]
-    at = seeds.T[:, :, None, None] + offsets[:, None]
-    own, hidden = (ndimage.map_coordinates(m, at, float, 1).sum(0) for m in (mine, others))
-    ink = own > 0.6 * np.maximum(len(seeds) - hidden, 1)
-    whole = ndimage.binary_fill_holes(ink)
-    core = ndimage.distance_transform_edt(whole) > 0.62 * radius
-    parts = ndimage.label(whole & (ndimage.distance_transform_edt(~core) <= 0.62 * radius + 0.5))[0]
-    shape = (parts == parts[half, half]) & (parts > 0)
-    return ink & shape, shape
+def _apart(panel: Panel, these: pd.DataFrame, those: pd.DataFrame) -> Array:
+    """How many pixels lie between each of these markers and the nearest of those."""
+    a, b = (panel.position(0, t["x"]) + 1j * panel.position(1, t["y"]) for t in (these, those))
+    return np.abs(a[:, None] - b).min(1)
 
 
-def _locate(mine: Mask, others: Mask, ink: Mask, shape: Mask, radius: float) -> Array:
-    """The centre of each marker that shows enough of its own rim to be placed."""
-    size = [fft.next_fast_len(a + len(ink), True) for a in mine.shape]
-    inside = tuple(slice(len(ink) // 2, len(ink) // 2 + a) for a in mine.shape)
-
-    def share(mask: Mask, part: Mask) -> Array:
-        spectra = [fft.rfft2(a.astype(np.float32), size) for a in (mask, part[::-1, ::-1])]
-        return fft.irfft2(spectra[0] * spectra[1], size)[inside] / max(part.sum(), 1)
-
-    paper = ~mine & ~others
-    own, bare = share(mine, ink), share(paper, ink)
-    # Only a marker's own edge, seen against the paper, places it. A line through it does not.
-    rim = share(
-        mine & ndimage.binary_dilation(paper, iterations=2), shape & ~ndimage.binary_erosion(shape)
-    )
-    stray = share(mine, ndimage.binary_dilation(shape, iterations=2) & ~shape)
-    score = own - 2 * bare + 0.5 * rim - 0.5 * stray
-    if (middle := ndimage.binary_erosion(shape & ~ink)).any():
-        score -= 2 * (share(mine, middle) - 0.4).clip(0)
-    limit = 0.1 + 0.45 / radius + 0.1 * middle.any()  # small markers are mostly ragged edge
-    good = (bare < limit) & (own > 0.15 + 0.35 * middle.any()) & (rim > 0.15) & (score > 0.1)
-    best = good & (score >= ndimage.maximum_filter(np.where(good, score, -9), 2 * int(radius) + 1))
-    found: list[Array] = []
-    for row, column in sorted(np.argwhere(best), key=lambda at: -score[tuple(at)]):
-        # A weak match in the column of a good one is an error bar's cap, or a gap between lines.
-        apart = [np.hypot((row - r) * (score[row, column] > 0.7), column - c) for r, c in found]
-        if min(apart, default=np.inf) > 1.5 * radius:
-            near = score[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
-            offset = ndimage.center_of_mass((near - near.max() + 0.5 / radius).clip(0))
-            found.append(np.maximum((row - 1, column - 1), 0) + np.array(offset))
-    return np.reshape(found, (-1, 2)) + ndimage.center_of_mass(shape) - len(shape) // 2
-
-
-def _in_legend(point: Array, points: Array, dark: Mask, radius: float) -> bool:
-    """Whether a marker lies far off the curve of its neighbours, and has letters after it."""
-    row, column = point
-    doubled = (np.abs(points - point) < (3, 9 * radius + 10)).all(1)  # itself, and a key's twin
-    rows, columns = points[~doubled].T
-    reach = max(14 * radius, dark.shape[1] / 6)
-    line = dark[max(int(row) - 2, 0) : int(row) + 3, int(column + radius) : int(column + reach)]
-    strokes = np.diff(line, axis=1).sum(1).max(initial=0) / 2
-    after, count = np.searchsorted(columns, column), 1 if strokes >= 5 else 2
-    beside = rows[max(after - count, 0) : after + count]
-    if strokes < 2 or not len(beside):
-        return False
-    return bool(abs(row - row.clip(beside.min(), beside.max())) > len(dark) / 5)
-
-
-def _hidden(points: Array, others: Mask, radius: float) -> Array:
-    """The columns where a marker is due, and another series lies over the curve."""
-    rows, columns = points.T
-    step = np.median(np.diff(columns))
-    filled = thick(others, 0.6 * radius).max(0)
-    others = others | _fill(others, 3 * radius)
-    rivals, size = _blobs(others)
-    due = rivals[:, 1] if 0.5 * radius < size < 2 * radius else np.empty(0)
-    if (np.abs((np.diff(columns) / step + 0.5) % 1 - 0.5) < 0.1).all():  # even steps
-        lattice = np.arange(columns[0] % step, len(filled), step)
-        rival = np.abs(lattice - due[:, None]).min(0, initial=np.inf) < radius
-        inside = np.abs(lattice - len(filled) / 2) < len(filled) / 2 - step / 8
-        between = (columns[0] < lattice) & (lattice < columns[-1])
-        due = lattice[rival | between | (inside & filled[lattice.astype(int)])]
-    elif (np.abs(due[:, None] - columns).min(0, initial=np.inf) < radius).mean() < 0.4:
-        return np.empty(0)  # the other series' steps are not ours
-    cover = thick(others, radius / 2)
+def _missing(seen: Array, suspected: Array, others: Array, near: float) -> Array:
+    """Where a marker belongs but none was seen, given where other series have theirs."""
+    spaces = np.diff(seen)
+    beats = spaces / np.median(spaces)
+    even = np.abs(beats - 1) < 0.1
+    skipped = (np.abs(beats - 2) < 0.1) & np.r_[False, even[:-1]] & np.r_[even[1:], False]
+    due = np.r_[suspected, (seen[:-1] + spaces / 2)[skipped]]
+    if (np.abs(seen[:, None] - others).min(1, initial=np.inf) < near).mean() > 0.5:
+        due = np.r_[others, due]  # they have the same steps
     missing: list[float] = []
-    for column in due:
-        row, reach = np.interp(column, columns, rows), len(others) / 6
-        covered = cover[max(int(row - reach), 0) : int(row + reach), int(column)].any()
-        if covered and np.abs(np.r_[columns, missing] - column).min() > max(1.5 * radius, step / 4):
-            missing.append(column)
+    for x in due:
+        if np.abs(np.r_[seen, missing] - x).min() > max(2 * near, spaces.min() / 2):
+            missing.append(x)
     return np.array(missing)
+
+
+def _at_steps(table: pd.DataFrame, steps: Array, near: float) -> pd.DataFrame:
+    apart = np.abs(steps[:, None] - table["x"].to_numpy())
+    if (astray := apart.min(0, initial=np.inf) > near).any():
+        raise ValueError(f"The marker at x = {table['x'][astray.argmax()]:.3g} is at no step.")
+    y = np.where(apart.min(1) <= near, table["y"][apart.argmin(1)], np.nan)
+    return pd.DataFrame({"x": steps, "y": y})
 
 
 def digitize_curve(
@@ -171,14 +173,13 @@ def digitize_curve(
     hollow
         Whether to read the open markers or the filled ones, where one colour has both.
     steps
-        The x values at which markers should stand. The result then has exactly these, and
-        pieces of line between them are ignored.
+        The x values at which markers should stand. The result then has exactly these.
 
     Returns
     -------
     DataFrame
-        Columns ``x`` and ``y``. Where another series hides a marker, ``y`` is missing. If that
-        series has the same colour, only ``steps`` can reveal the gap.
+        Columns ``x`` and ``y``. Where a marker is hidden or unclear, ``y`` is missing. One that
+        has left no trace at all has no row, unless ``steps`` lists it.
 
     Examples
     --------
@@ -186,68 +187,40 @@ def digitize_curve(
     >>> page = Image.new("RGB", (300, 300), "white")
     >>> for centre in [(50, 250), (150, 150), (250, 70)]:
     ...     ImageDraw.Draw(page).circle(centre, 6, "firebrick")
-    >>> digitize_curve(page, x={50: 0, 250: 80}, y={250: 0, 50: 1}, colour="red").round(2)
-          x    y
-    0   0.0  0.0
-    1  40.0  0.5
-    2  80.0  0.9
+    >>> digitize_curve(page, x={50: 1, 250: 3}, y={300: 0, 50: 1}, colour="red").round(1)
+         x    y
+    0  1.0  0.2
+    1  2.0  0.6
+    2  3.0  0.9
     """
     panel = Panel(open_image(image, page, dpi), x, y, region)
-    u, v = _extent(panel, 0), _extent(panel, 1)
-    pixels = panel.view(u, v)
-    paper = background(pixels)
-    mine, others = by_hue(pixels, paper, colour)
-    kinds = {
-        kind: _blobs(_fill(mine, max(mine.shape) / 16) if kind else mine) for kind in (False, True)
-    }
-    if hollow is None:
-        hollow = kinds[False][1] < 0.75 * kinds[True][1]
-    seeds, radius = kinds[hollow]
-    points = np.empty((0, 2))
-    if len(seeds):
-        ink, shape = _template(mine, others, seeds, radius)
-        points = _locate(mine, others, ink, shape, radius) if ink.any() else points
-    dark = (distance(pixels, paper) > 70) & (np.ptp(pixels, axis=0) < 50)
-    points = points[np.argsort(points[:, 1])]
-    points = points[[not _in_legend(point, points, dark, radius) for point in points]]
-    axis = panel.lines[1] - u[0] - radius if panel.lines[1] < panel.ticks[0, 0] - radius else 0
-    if (points[:, 1] < axis).sum() == 1 < len(points) and np.ptp(points[:2, 0]) > len(dark) / 6:
-        points = points[1:]  # a letter of the axis's labels
-    if len(points) < 3 or np.median(np.diff(points[:, 1])) < 1.8 * radius:
+    every, radius = _survey(panel)
+    series = _series(every, colour, hollow)
+    longest = np.ptp(panel.extent, axis=1).max()
+    zoom = min(np.clip(SIDE / longest, *np.divide(RADII, radius)), 2, 2 * SIDE / longest)
+    window, maps = _look(panel, zoom, series[RGB].median().to_numpy(), series["hollow"].all())
+    own, hidden = _peaks(window, maps[0], maps[3:5]), _peaks(window, maps[2], 0 * maps[3:5])
+    own = own[_apart(panel, own, every) < 2 * radius]  # both looks must find something there
+
+    near = np.ptp(panel.value(0, [0, max(radius, 3)]))
+    xs, sure = own["x"].to_numpy(), own["sure"].to_numpy()
+    claim = sure * np.where(_apart(panel, own, series) < radius / 2, 1, 0.6)
+    rival = (claim * (np.abs(xs[:, None] - xs) < near)).max(1, initial=0)  # the best at that x
+    table = own.loc[(sure > SURE) & (claim > 0.7 * rival), ["x", "y"]].reset_index(drop=True)
+    if len(table) < 3:
+        raise ValueError(NO_MARKERS)
+    seen = table["x"].to_numpy()
+    if (twice := np.diff(seen) < near).any():
         raise ValueError(
-            "No series of markers found. It takes three or more filled or open shapes, at least "
-            "5 pixels across and wider than their line. Check the ticks and the colour."
-        )
-    rows, columns = points.T
-    if (twice := np.diff(columns) < radius).any():
-        at = panel.value(0, u[0] + columns[twice.argmax()])
-        raise ValueError(
-            f"Two markers of this colour stand at x = {at:.3g}. "
+            f"Two markers of this colour stand at x = {seen[twice.argmax()]:.3g}. "
             "Choose one series with colour= or hollow=, or leave out a legend with region=."
         )
-    table = pd.DataFrame({"x": panel.value(0, u[0] + columns), "y": panel.value(1, v[0] + rows)})
     if steps is None:
-        # Pieces of a thick line or a band pass for markers, but they crowd in off the beat.
-        spaces = np.diff(columns)
-        beats = spaces / np.median(spaces[spaces < 1.3 * spaces.min()])
-        if spaces.min() < 6 * radius and np.abs(beats - beats.round()).max() > 0.2:
-            raise ValueError(
-                f"The markers near x = {table['x'][spaces.argmin()]:.3g} are crowded and unevenly "
-                "spaced, so some may be pieces of line. Give the stimuli's x values as steps=."
-            )
-        others[: max(round(min(panel.lines[0], panel.ticks[1, 0] - 2 * radius)) - v[0], 0)] = False
-        hidden = _hidden(points, others, radius)
-        gaps = panel.value(0, u[0] + hidden[(hidden > axis) | (columns[0] < axis)])
-        table = pd.concat([table, pd.DataFrame({"x": gaps})]).sort_values("x", ignore_index=True)
+        others = every.drop(series.index)["x"].to_numpy()
+        gaps = pd.DataFrame({"x": _missing(seen, np.r_[xs, hidden["x"]], others, near)})
+        table = pd.concat([table, gaps]).sort_values("x", ignore_index=True)
     else:
-        apart = np.abs(panel.position(0, steps)[:, None] - u[0] - columns)
-        astray, found = apart.min(0, initial=np.inf) > radius + 2, apart.min(1) <= radius + 2
-        if len(found) and found.mean() > 0.75:
-            astray &= ~table["x"].between(min(steps), max(steps)).to_numpy()
-        if astray.any():
-            raise ValueError(f"The marker at x = {table['x'][astray.argmax()]:.3g} is at no step.")
-        seen = np.where(found, table["y"][apart.argmin(1)], np.nan)
-        table = pd.DataFrame({"x": np.asarray(steps, float), "y": seen})
+        table = _at_steps(table, np.asarray(steps, float), near)
     if show:
         panel.draw(show, table["x"], table["y"], marker="+", markersize=10, linestyle="")
     return table

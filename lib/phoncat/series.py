@@ -1,13 +1,15 @@
-"""One series among several, told apart by colour even where translucent bars overlap."""
+"""One series of bars among several, told apart by colour even where translucent bars overlap."""
 
 from itertools import combinations
 
 import numpy as np
 from scipy import ndimage
 
-from .axes import slope, solid, thick
-from .images import Colour, Mask, Pixels, as_rgb, distance, match, names, nearest, palette
+from .axes import Window, runs
+from .images import Colour, Mask, Pixels, distance, match, nearest, palette
+from .network import likeness, paper_of
 from .normal import Array
+from .staircase import BASE, Staircase
 
 
 def _layers(colour: Array, others: Array) -> tuple[int, ...]:
@@ -27,116 +29,83 @@ def _layers(colour: Array, others: Array) -> tuple[int, ...]:
     return ()
 
 
-def without_curves(pixels: Pixels, paper: Array, reach: int) -> Pixels:
-    """Paint out sloping lines in a colour of their own. The baseline is row 3 * `reach`."""
-    ink = distance(pixels, paper)
-    upright, level = solid(ink, 8 * reach), solid(np.ascontiguousarray(ink.T), 2 * reach).T
-    sloping = (ink // 2 > np.maximum(upright, level)) & (ink > 50)
-    sloping[: 4 * reach] = False
-    own = (upright > np.maximum(ink - ink // 5, 40))[4 * reach :: 5]
-    bars = palette(pixels[:, 4 * reach :: 5][:, own], own.sum() / 8, 30) - paper
-    bars /= np.linalg.norm(bars, axis=1, keepdims=True)
-    for colour in palette(pixels[:, sloping], pixels.shape[2] / 100, 40)[:5]:
-        hue = (colour - paper) / np.linalg.norm(colour - paper)
-        if (bars @ hue > 0.97).any() or not len(bars):
-            continue
-        inked = ink > 14
-        offset = np.broadcast_to(pixels, (3, *ink.shape))[:, inked].T - paper.astype(np.float32)
-        alike = offset @ hue
-        curve = np.zeros_like(inked)
-        curve[inked] = alike > (offset @ bars.T).max(1).clip(0.9 * np.linalg.norm(offset, axis=1))
-        curve &= ink > np.abs(colour - paper).max() / 3
-        curve[: 2 * reach] = False
-        crossings = (curve[4 * reach + 1 :] & ~curve[4 * reach : -1]).sum(0)
-        straight = solid(curve, 8 * reach).sum() > curve.sum() / 5
-        if straight or (crossings > 0).mean() < 0.3 or (crossings > 3).mean() > 0.1:
-            continue  # outlines, lettering or hatching
-        curve &= ~thick(curve, 2 * reach)
-        curve[: 4 * reach] &= curve[3 * reach].mean() < 0.85  # the axis may have the same colour
-        curve = ndimage.maximum_filter(curve, 3)  # with its fringe
-        # Each pixel takes the colour of the nearest in its column that the curve does not cover.
-        rows, columns = np.nonzero(curve)
-        clear = np.flatnonzero(~curve.T)
-        at = columns * len(curve) + rows
-        after = np.searchsorted(clear, at).clip(1, len(clear) - 1)
-        up, down = clear[after] - at, at - clear[after - 1]
-        source = np.where((up <= down) | (rows - down < 3.7 * reach), rows + up, rows - down)
-        pixels[:, rows, columns] = pixels[:, source.clip(0, len(curve) - 1), columns]
-        ink[curve] = 0
-    return pixels
+def _flat(pixels: Pixels) -> tuple[Mask, float]:
+    """Where a picture has an even colour, and how far two samples of one colour may differ."""
+    change = ndimage.morphological_gradient(pixels, (1, 3, 3)).max(0)
+    grain = np.median(change[::3, ::3])
+    return change <= max(6, 2 * grain), 14 if grain < 2 else 22
 
 
-def by_fill(
-    pixels: Pixels, paper: Array, colour: Colour, reach: int, faint: float
-) -> tuple[Mask, Mask] | None:
-    """The pixels that a series fills, and those that only others fill. None if no fill matches."""
-    grey = pixels.max(0) // 2 + pixels.min(0) // 2
-    change = np.maximum(np.abs(slope(grey, 1)), np.abs(slope(grey.T, 1)).T)
-    flat = change <= max(4, 4 * np.median(change[::3, ::3]))
-    flat = thick(flat & (distance(pixels, paper) > 14), 2)
-    colours = palette(pixels[:, flat], (2 * reach) ** 2, 14 if faint <= 6 else 22)
-    tints = colours - paper
-    inks = (tints.min(1) < 0) | (paper.max() < 128)  # and not the white page around a grey panel
-    pure, parts = list(np.argsort(np.abs(tints).sum(1))), {}
-    for i in pure[::-1]:  # a blend is deeper than its top layer, so the deepest go first
-        others = [j for j in sorted(pure) if j != i and inks[j]][:7]
-        if layers := _layers(tints[i], tints[others]):
-            parts[i] = {others[j] for j in layers}
-            pure.remove(i)
-    try:
-        own = {pure[match(colour, colours[pure], 3 * np.array(pure))]}
-    except ValueError:
-        return None
-    for i in reversed(parts):
-        own |= {i} if own & parts[i] else set()
-    label = nearest(pixels, np.vstack([colours, paper]))
-    mine = np.isin(np.arange(len(colours) + 1), list(own))[label]
-    if thick(mine, reach).sum() < mine.sum() / 4:
-        return None  # a thick outline
-    return mine, ~mine & (label < len(colours))
+def _outline_colours(every: Staircase, paper: Array) -> Array:
+    """The colours of the bars' sides, taken from the middle of the line."""
+    ink = distance(every.window.pixels, paper)
+    core = (ink >= ndimage.maximum_filter1d(ink, 5)) & (ink > 30)
+    core &= ndimage.maximum_filter1d(every.sides.max(0) > 0.3, 3).repeat(2, 0)
+    return palette(every.window.pixels[:, core], max(core.sum() / 60, 4), 30)
 
 
-def by_hue(pixels: Pixels, paper: Array, colour: Colour | None) -> tuple[Mask, Mask]:
-    """The pixels of an opaque colour, however thin its lines, and those of every other ink."""
-    ink = distance(pixels, paper)
-    if ink[0, 0] < 100:  # the page, which may show around the panel in another shade
-        ink *= distance(pixels, pixels[:, 0, 0].astype(float)) > 8
-    strong = ink > 40
-    # The middle of a stroke has its true colour, where the edges are blended with the paper.
-    core = strong & (ink >= 0.85 * ndimage.maximum_filter(ink, 5))
-    core &= ~thick(strong, len(ink) / 20)  # margins, wide bands
-    colours = palette(pixels[:, core], max(12, core.size / 20_000))
-    if not len(colours):
-        raise ValueError("Nothing is drawn between the ticks. Check them against the image.")
-    tints = colours - paper
-    depth = np.linalg.norm(tints, axis=1)
-    vivid, alike = np.ptp(tints, axis=1) > 15, tints @ tints.T > 0.97 * np.outer(depth, depth)
-    # A paler shade of a colour is its fringe or its error band, unless it was asked for exactly.
-    keep = ~(vivid & (alike & vivid & (depth > 1.25 * depth[:, None])).any(1))
-    # Letters have coloured fringes, and black lines have grey ones.
-    label = nearest(pixels[:, None, core], colours)[0]
-    even = (ndimage.morphological_gradient(ink, 3) < 25)[core] | vivid[label]
-    area = np.bincount(label, even, len(colours)) + 4
-    close = np.abs(colours - colours[:, None]).max(2) < 40
-    fringe = ~vivid & (close & (area > 4 * area[:, None])).any(1)
-    if colour is None:
-        keep &= vivid if vivid.any() else depth == depth.max(initial=0)
-        if not keep.any() or not alike[keep][:, keep].all():
-            raise ValueError(
-                f"Say which series to read, with colour=. Found: {names(colours[keep])}."
-            )
-        chosen = keep.argmax()
-    else:
-        keep = ~fringe & (keep | (np.abs(colours - as_rgb(colour)).max(1) < 12))
-        rarity = np.log2(np.where(vivid, area[vivid].max(initial=1), area.max()) / area / 6)
-        chosen = np.flatnonzero(keep)[match(colour, colours[keep], 20 * rarity.clip(0, 2)[keep])]
-    # Halfway to the paper a pixel stops being ours, or sooner if a paler series is in between.
-    tint, shade = tints[chosen].astype(np.float32), depth / depth[chosen]
-    paler = shade[alike[chosen] & (shade < 0.7) & (area > max(area[chosen] / 4, 40))].max(initial=0)
-    offset = np.broadcast_to(pixels, (3, *ink.shape))[:, ink > 20].T - paper.astype(np.float32)
-    share = offset @ tint / (tint @ tint)
-    astray = np.abs(offset - share[:, None] * tint).max(1) > 20 + 25 * share.clip(0, 1)
-    foreign = astray | (share > 1.6) | ((np.abs(share - paler) < 0.1) & (paler > 0.35))
-    mine, others = np.zeros((2, *ink.shape), bool)
-    mine[ink > 20], others[ink > 20] = ~foreign & (share > max(0.45, paler + 0.2)), foreign
-    return mine, others & strong
+class Series:
+    """The bars that are meant by a rough `colour`, given the staircase of every series.
+
+    `shade` is their colour in the figure, and `own` says which of its `fills` they are part of.
+    They are `outlined` if that is a line's colour, and `alone` if the figure has no other bars.
+    """
+
+    def __init__(self, every: Staircase, colour: Colour):
+        pixels = every.window.pixels
+        (flat, within), paper = _flat(pixels), paper_of(pixels)[0]
+        flat &= every.inside.repeat(2, 0).repeat(2, 1)
+        fills = palette(pixels[:, flat], max(12, flat.sum() / 1000), within)
+        tints = fills - paper
+        inked = np.abs(tints).max(1) > 14
+        pure, parts = list(np.argsort(np.abs(tints).sum(1))), {}
+        for i in pure[::-1]:  # a blend is deeper than its top layer, so the deepest go first
+            others = [j for j in sorted(pure) if j != i and inked[j]][:7]
+            if inked[i] and (layers := _layers(tints[i], tints[others])):
+                parts[i] = {others[j] for j in layers}
+                pure.remove(i)
+        outlines = _outline_colours(every, paper)
+        shades = np.vstack([fills[pure], outlines])
+        # Of two that match, a common fill is likelier than a rare one, and a fill than an outline.
+        chosen = match(colour, shades, np.r_[3 * np.array(pure), np.full(len(outlines), 40)])
+        own = set(pure[chosen : chosen + 1])
+        for i in reversed(parts):
+            own |= {i} if own & parts[i] else set()
+        self.shade, self.fills = shades[chosen], np.vstack([fills, paper])
+        self.own = np.isin(range(len(self.fills)), list(own))
+        self.outlined = not own
+        self.alone = len(fills) <= 1 and (len(outlines) == 1 if self.outlined else inked.all())
+
+    def staircase(self, window: Window) -> Staircase:
+        stairs = Staircase(window, self.shade, self._unmixed(window))
+        if self.outlined:  # where outlines cross, only their colour says which one goes on
+            ours = likeness(window.pixels, self.shade).clip(0, 1)
+            ours = ndimage.maximum_filter(ours, 3)[np.r_[: len(ours), BASE], ::2]
+            # Where no top has it, the bin is empty if a side in it comes down to the axis.
+            topped = (stairs.tops * (ours > 0.4))[BASE + 3 : -1].sum(0) > 0.05
+            descends = ndimage.maximum_filter1d(ours[BASE + 3 : BASE + 7].min(0) > 0.4, 7)
+            for a, b in runs(~topped):
+                ours[-1, a:b] = ours[-1, a:b].clip(6 * (descends[a] or descends[b - 1]))
+            stairs.weigh(0.03 + ours**2)
+        return stairs
+
+    def _unmixed(self, window: Window) -> Pixels:
+        """The window's pixels, or if the series blends with others, a picture of it alone."""
+        pixels, paper = window.pixels, self.fills[-1]
+        if self.own.sum() < 2:
+            return pixels
+        label = nearest(pixels, self.fills)
+        flat, within = _flat(pixels)
+        flat &= np.abs(self.fills.astype(np.int16).T[:, label] - pixels).max(0) < 1.5 * within
+        sure = flat * (label + 1)
+        ours, theirs = (
+            ndimage.maximum_filter(sure * own[label], 11) for own in (self.own, ~self.own)
+        )
+        share = np.where((ours > 0) == (theirs > 0), self.own[label], ours > 0).astype(np.float32)
+        # On a border, a pixel is a mixture of the fills on its two sides, or else part of a line.
+        border = (ours > 0) & (theirs > 0) & (sure == 0)
+        outer = self.fills[theirs[border] - 1]
+        step, seen = self.fills[ours[border] - 1] - outer, pixels[:, border].T - outer
+        mixed = ((seen * step).sum(1) / (step**2).sum(1)).clip(0, 1)
+        share[border] = np.where(np.abs(seen - mixed[:, None] * step).max(1) < 25, mixed, 0.5)
+        return (paper[:, None, None] + share * (self.shade - paper)[:, None, None]).astype(np.uint8)

@@ -25,6 +25,12 @@ result.plot().savefig("result.png")
 pc.export(result, "result.xlsx")
 print(result.summary.loc[("ideal", "AAF"), "cross_entropy"])
 print(pc.simulate(pc.load("korean_start"), iterations=1000).final["mean"].sum())
+
+from PIL import Image, ImageDraw
+page = Image.new("L", (300, 300), 255)
+for x in (50, 150, 250):
+    ImageDraw.Draw(page).circle((x, 300 - x), 6, 0)
+assert len(pc.digitize_curve(page, x={50: 0, 250: 1}, y={250: 0, 50: 1})) == 3
 """
 
 
@@ -39,7 +45,7 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_it_loads_its_tables_compares_and_simulates(source, tmp_path, outside):
+def test_it_loads_its_tables_compares_simulates_and_digitizes(source, tmp_path, outside):
     python = environments.create(tmp_path / "venv")
     environments.install(python, source(tmp_path))
     output = subprocess.check_output([python, "-c", USE], cwd=tmp_path, env=outside, text=True)
