@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,8 @@ def histogram_trial(rng):
 
     image, ticks = printed(paint, rng, x=(0, 100), y=(0, top))
     try:
-        table = pc.digitize_histogram(image, **on_axis_lines(ticks))
+        with warnings.catch_warnings(action="ignore"):
+            table = pc.digitize_histogram(image, **on_axis_lines(ticks))
     except ValueError:
         return None
     pixels, sds = errors(table, ticks, edges, heights)
@@ -109,7 +111,7 @@ def accuracy(seed=SEED):
         counts = {
             f"read {well}": read[:, 0].sum(),
             "refused": count - len(read),
-            f"silently off by over {badly}": read[:, 1].sum(),
+            f"off by over {badly}": read[:, 1].sum(),
         }
         for outcome, n in counts.items():
             yield f"Of {what} in random styles, {outcome}", float(100 * n / count), "%", "–", True

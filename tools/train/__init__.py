@@ -1,0 +1,1 @@
+"""Training the digitizers' networks on figures drawn at random."""
