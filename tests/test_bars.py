@@ -373,18 +373,38 @@ def test_doubt_is_a_warning_if_it_could_change_little(bar, other, outcome):
         doubt.check(chances, np.array([0, 1, 2, 3, 4, 20]), slack=3)
 
 
-def test_black_and_white_bars_on_one_axis():
+@pytest.mark.parametrize("hatch", [None, "///"])
+def test_black_and_white_bars_on_one_axis(hatch):
     voiced = EDGES[:-1] < 50
 
     def paint(ax):
         bars(ax, HEIGHTS * voiced, color="k")
-        bars(ax, HEIGHTS * ~voiced, color="w", edgecolor="k")
+        bars(ax, HEIGHTS * ~voiced, color="w", edgecolor="k", hatch=hatch)
 
     image, ticks = scan(*draw(paint, dpi=150), tilt=1)
     check(pc.digitize_histogram(image, **ticks), ticks, share=0.015)
     for colour, own in (("black", voiced), ("white", ~voiced)):
         table = pc.digitize_histogram(image, **ticks, colour=colour)
         check(table, ticks, EDGES, HEIGHTS * own, share=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:The height at")
+def test_many_narrow_bars():
+    edges = np.linspace(10, 75, 151)
+    heights = np.histogram(np.random.default_rng(0).normal(42, 12, 5000), edges)[0] / 5
+
+    def paint(ax):
+        ax.hist(edges[:-1], edges, weights=heights)
+        ax.set(xlim=(5, 80), ylim=(0, 25))
+
+    image, ticks = draw(paint, dpi=150)
+    check(pc.digitize_histogram(image, **ticks), ticks, edges, heights)
+
+
+def test_a_y_axis_that_stops_short_of_zero_is_refused():
+    image, ticks = draw(lambda ax: (bars(ax), ax.set_ylim(2.5, 25)), y=(5, 20))
+    with pytest.raises(ValueError, match="stops short of 0"):
+        pc.digitize_histogram(image, **on_axis_lines(ticks))
 
 
 def test_a_whole_page_is_read_to_the_pixel():

@@ -82,7 +82,7 @@ class Panel:
     """A panel set upright. Its coordinates (u, v) are in pixels, and grow with x and y.
 
     For each axis, it is `ruled` with lines over one range, and may have data over a wider `extent`.
-    The y axis stands at `wall`, if it is drawn.
+    The x axis lies at `ground` and the y axis at `wall`, if they are clearly drawn.
     """
 
     def __init__(self, image: Image.Image, x: Ticks, y: Ticks, region: Sequence[float] | None):
@@ -125,7 +125,7 @@ class Panel:
             if abs(further) < 0.45 * np.ptp(self.ruled[1 - axis]):
                 self.lines[axis] += further
                 self.ticks[axis] -= further * self.turn[1 - axis, axis] / self.turn[axis, axis]
-        self.wall = -np.inf if unruled[1] else self.lines[1]
+        self.ground, self.wall = np.where(unruled, -np.inf, self.lines)
 
     def _axis_line(self, axis: int, given: Array) -> tuple[Array, bool]:
         """The other coordinate of both ticks, where each has a mark, and whether that is faint."""

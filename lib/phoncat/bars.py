@@ -17,7 +17,7 @@ from .staircase import BASE, Staircase
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-OVERVIEW, CLOSE_UP = (480, 384), (768, 1056)  # the most pixels that the network is shown
+OVERVIEW, CLOSE_UP = (480, 384), (2048, 1056)  # the most pixels that the network is shown
 NO_BARS = (
     "No bars found standing on y = 0. Check the ticks (pixels count from the top left), and the "
     "colour if you gave one."
@@ -36,6 +36,8 @@ def _overview(panel: Panel) -> Window:
     zero = float(panel.position(1, 0))
     if not panel.bounds[1, 0] - 2 <= zero < panel.bounds[1, 1] - 20:
         raise ValueError("Bars must stand on y = 0, which these ticks put off the image or region.")
+    if min(panel.ground, panel.ruled[1, 0]) > zero + 6:
+        raise ValueError("The y axis stops short of 0, so low bars may be hidden. Check the ticks.")
     columns, ceiling = panel.extent[0], max(panel.extent[1, 1], zero + 20)
     size = np.minimum(1.3 * np.array([np.ptp(columns), ceiling - zero]), OVERVIEW)
     return _window(panel, columns, zero, ceiling, size)
@@ -53,8 +55,9 @@ def _close_up(rough: Staircase) -> Window:
     zero = float(panel.position(1, 0))
     ceiling = max(far.origin[1] + far.scale[1] * min(1.08 * reached + 16, far.size[1]), zero + 80)
     # Nearly every row of the image counts, but a bar needs only about 8 columns.
-    shrink = np.minimum(far.scale, [min(2.2, rough.bar_width() * far.scale[0] / 8), 1.2])
-    size = [np.ptp(columns), ceiling - zero] / shrink.clip(0.7) + [0, BASE]
+    across = min(max(2.2, np.ptp(columns) / 768), rough.bar_width() * far.scale[0] / 8)
+    shrink = np.minimum(far.scale, [across, 1.2]).clip([0.45, 0.7])
+    size = [np.ptp(columns), ceiling - zero] / shrink + [0, BASE]
     return _window(panel, columns, zero, ceiling, np.minimum(size, CLOSE_UP))
 
 

@@ -87,6 +87,12 @@ class Series:
             for a, b in runs(~topped):
                 ours[-1, a:b] = ours[-1, a:b].clip(6 * (descends[a] or descends[b - 1]))
             stairs.weigh(0.03 + ours**2)
+            stairs.others[:] = False  # an outline stands on nothing
+        elif self.shade.max() < 70:  # black hatching is not a black fill
+            black = (distance(window.pixels, self.shade) < 60)[:, ::2].astype(float)
+            solid = ndimage.uniform_filter1d(black, 7, axis=0, origin=3) > 0.5  # just beneath
+            solid[: BASE + 8] = True
+            stairs.weigh(np.vstack([solid, np.ones_like(solid[0])]) + 1e-4)
         return stairs
 
     def _unmixed(self, window: Window) -> Pixels:

@@ -24,9 +24,8 @@ class Bins(NamedTuple):
     @property
     def spans(self) -> Array:
         """The left and right end of the part of each bar that no neighbour overlaps."""
-        return self.centres + np.array([[-0.5], [0.5]]) * min(
-            self.width, 2 * self.pitch - self.width
-        )
+        clear = min(self.width, 2 * self.pitch - self.width)
+        return self.centres + np.array([[-0.5], [0.5]]) * clear
 
 
 class Staircase:
@@ -80,7 +79,9 @@ class Staircase:
         at, _, right = self.steps()
         widths = at[right, None] - at[~right]
         nearest = np.where(widths > 2, widths, np.inf).min(1, initial=np.inf)
-        return float(np.median(nearest)) if right.any() else np.inf
+        # Bars too narrow to show their sides still make the outline ragged.
+        ragged = 2 * self.barred.sum() / max((np.abs(np.diff(self.outline)) > 2).sum(), 1)
+        return float(min(np.median(nearest), ragged) if right.any() else ragged)
 
     def _misfit(self, start: float, pitch: float, width: float) -> float:
         """The share of the bars' columns that these bins would leave unlevel, or in a gap."""
@@ -98,9 +99,8 @@ class Staircase:
         if right.all() or not right.any() or np.ptp(at) < 2:
             return None
         # A side where the outline does not step may be a grid line or hatching, so it counts less.
-        before, after = self.outline[
-            (at + np.array([[-3], [3]])).clip(0, self.centres[-1]).astype(int) // 2
-        ]
+        beside = (at + np.array([[-3], [3]])).clip(0, self.centres[-1])
+        before, after = self.outline[beside.astype(int) // 2]
         weight = np.minimum(length, np.clip((after - before) * (1 - 2 * right), 1, 12))
         trials = 1 / np.arange(1 / (np.ptp(at) + 1), 1 / 3, 0.04 / np.ptp(at))
         trials = pitch * np.linspace(1.02, 0.98, 41) if pitch else trials
@@ -168,6 +168,5 @@ def peak(chances: Array) -> Array:
     near = ndimage.uniform_filter1d(chances[:, :-1], 3).argmax(1)[:, None] + np.arange(-2, 3)
     near = near.clip(0, chances.shape[1] - 2)
     share = np.take_along_axis(chances, near, 1) + 1e-9
-    return np.where(
-        share.sum(1) > chances[:, -1], ((near + 0.5) * share).sum(1) / share.sum(1), np.nan
-    )
+    at = ((near + 0.5) * share).sum(1) / share.sum(1)
+    return np.where(share.sum(1) > chances[:, -1], at, np.nan)
