@@ -241,8 +241,11 @@ class Window:
         self.ticked = np.zeros(self.pixels.shape[1:], np.float32)  # says which panel is meant
         self.ticked[slice(*y), slice(*x)] = 1
 
+    def in_panel(self, axis: int, at: ArrayLike) -> Array:
+        return self.origin[axis] + self.scale[axis] * np.asarray(at)
+
     def value(self, axis: int, at: ArrayLike) -> Array:
-        return self.panel.value(axis, self.origin[axis] + self.scale[axis] * np.asarray(at))
+        return self.panel.value(axis, self.in_panel(axis, at))
 
     def position(self, axis: int, value: ArrayLike) -> Array:
         return (self.panel.position(axis, value) - self.origin[axis]) / self.scale[axis]

@@ -48,12 +48,12 @@ def _close_up(rough: Staircase) -> Window:
     far, panel = rough.window, rough.window.panel
     if not rough.barred.any():
         raise ValueError(NO_BARS)
-    bars = far.origin[0] + far.scale[0] * rough.centres[rough.barred][[0, -1]]
+    bars = far.in_panel(0, rough.centres[rough.barred][[0, -1]])
     ends = np.r_[bars + np.ptp(bars) * np.array([-0.08, 0.08]), np.add(panel.ruled[0], [-6, 6])]
     columns = np.clip([ends.min(), ends.max()], *panel.extent[0])
     reached = np.flatnonzero((rough.tops[:-1] > 0.1).any(1)).max(initial=0)
     zero = float(panel.position(1, 0))
-    ceiling = max(far.origin[1] + far.scale[1] * min(1.08 * reached + 16, far.size[1]), zero + 80)
+    ceiling = max(float(far.in_panel(1, min(1.08 * reached + 16, far.size[1]))), zero + 80)
     # Nearly every row of the image counts, but a bar needs only about 8 columns.
     across = min(max(2.2, np.ptp(columns) / 768), rough.bar_width() * far.scale[0] / 8)
     shrink = np.minimum(far.scale, [across, 1.2]).clip([0.45, 0.7])

@@ -90,13 +90,13 @@ def open_image(picture: Picture, page: int = 1, dpi: float = 150) -> Image.Image
 
 def distance(pixels: Pixels, colour: Array) -> Pixels:
     """How far each pixel is from a colour, in the channel where they differ most."""
-    other = np.round(colour).astype(np.uint8)[: len(pixels), None, None]
+    other = np.round(colour).astype(np.uint8)[:, None, None]
     return (np.maximum(pixels, other) - np.minimum(pixels, other)).max(0)
 
 
 def palette(colours: Pixels, least: float, within: float = 14) -> Array:
     """The colours (channel, pixel) that cover at least `least` pixels, the commonest first."""
-    rgb = np.broadcast_to(colours, (3, colours.shape[1])).astype(np.int32)
+    rgb = colours.astype(np.int32)
     cell = (rgb[0] >> 3 << 10) + (rgb[1] >> 3 << 5) + (rgb[2] >> 3)
     count = np.bincount(cell)
     used = np.flatnonzero(count)
@@ -115,7 +115,7 @@ def palette(colours: Pixels, least: float, within: float = 14) -> Array:
 
 def nearest(pixels: Pixels, colours: Array) -> Pixels:
     """The position among `colours` of the one that each pixel is most like."""
-    rgb = np.broadcast_to(pixels >> 2, (3, *pixels.shape[1:]))
+    rgb = pixels >> 2
     levels = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
     table = ((colours**2).sum(1) - 2 * levels @ colours.T).argmin(1).astype(np.uint8)
     return table[(rgb[0].astype(np.int32) << 12) + (rgb[1].astype(np.int32) << 6) + rgb[2]]

@@ -52,7 +52,7 @@ class Staircase:
         self.tops[BASE:-1] *= (body / 0.25).clip(0, 1) ** 3
         self.tops[-1] = (1 - self.tops[:-1].sum(0)).clip(0)
         evidence = np.ones_like(self.tops)  # beyond the y axis, a tick mark is likelier than a bar
-        evidence[:-1, window.origin[0] + window.scale[0] * self.centres < window.panel.wall] = 0.1
+        evidence[:-1, window.in_panel(0, self.centres) < window.panel.wall] = 0.1
         self.weigh(evidence)
 
     def weigh(self, evidence: Array) -> None:
