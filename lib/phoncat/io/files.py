@@ -17,13 +17,16 @@ from . import LIMITS
 from .sheets import Options, Paths, key
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
-FOREIGN = [".textgrid", ".rda", ".rdata", ".rds", ".edat2", ".edat3", ".psydat", ".json", ".mat"]
-FOREIGN += [".edat", ".sav", ".ods", ".numbers"]
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"]
 TOP = 50  # the header is among this many rows
 FORMULA = re.compile(r"^(?=\s*[=+@'-])")  # an export puts ' here, so that the text does not run
 GUARD = re.compile(FORMULA.pattern.replace("^", "^'"))
+NO_TABLE = (
+    "{} is empty, or is no table with a header that we can read. Save it as CSV UTF-8 or .xlsx: "
+    "from R with write.csv(x, 'x.csv'), or from Praat as a table with a row for each token. "
+    "Or pass its encoding= or delimiter=."
+)
 
 
 def check_size(name: str, size: int, limit: int, unit: str) -> None:
@@ -50,11 +53,8 @@ def read(source: Paths, known: set, text: set, options: Options) -> dict[str, pd
     tables, alike = {}, len({path.stem for path in paths}) < len(paths)
     for path in paths.values():
         name, suffix = path.as_posix() if alike else path.name, path.suffix.lower()
-        if suffix in FOREIGN:
-            raise ValueError(
-                f"{name} is not a kind of table that we read. Export it as CSV or .xlsx: from R "
-                "with write.csv(x, 'x.csv'), or from Praat as a table with a row for each token."
-            )
+        if suffix in (".textgrid", ".json"):  # text, which would pass for a ragged table
+            raise ValueError(NO_TABLE.format(name))
         if suffix in WORKBOOKS:
             tables[name] = _workbook(path, known, options.sheet)
         else:
@@ -100,28 +100,19 @@ def _workbook(path: Path, known: set[str], sheet: str | None) -> pd.DataFrame:
 
 
 def _detect(path: Path) -> str:
-    """A text file's encoding, or "unclear"."""
     import chardet
 
     data = path.read_bytes()
     guess = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
-    name = guess["encoding"] or "unclear"
-    if guess["confidence"] >= 0.05 or name == "unclear":
-        return name
-    # A few letters say little about a code page, so a weak guess passes only as lone accents.
-    western = data.decode(name, "replace") == data.decode("cp1252", "replace")
-    return name if western and not re.search(rb"[\x80-\xdf][\x80-\xff]", data) else "unclear"
+    return str(guess["encoding"])
 
 
 def decode(path: Path, encoding: str | None) -> str:
-    """A text file with plain line ends, or an error where its code page is in doubt."""
+    """A text file with plain line ends."""
     try:
         return path.read_text(encoding or _detect(path)).lstrip("\ufeff")
-    except (UnicodeError, LookupError):
-        raise ValueError(
-            f"{path.name} is in an encoding that is unclear. Save it as CSV UTF-8 or .xlsx, or "
-            "pass encoding='cp1252' (Western), 'cp949' (Korean) or the like."
-        ) from None
+    except (UnicodeError, LookupError):  # a binary file has no encoding
+        raise ValueError(NO_TABLE.format(path.name)) from None
 
 
 def _delimited(path: Path, known: set[str], as_text: set[str], options: Options) -> pd.DataFrame:
@@ -137,10 +128,7 @@ def _delimited(path: Path, known: set[str], as_text: set[str], options: Options)
     sep = max(heads, key=lambda mark: min(heads[mark][0], 0.5) if mark == " " else heads[mark][0])
     named, top = heads[sep]
     if named < 0:
-        raise ValueError(
-            f"{name} is empty, or has no header of several columns. Name the columns in the first "
-            "row, or give the separator, as in delimiter=':'."
-        )
+        raise ValueError(NO_TABLE.format(name))
     header = [GUARD.sub("", column) for column in splits[sep][top]]
     # Where semicolons part the cells, 1.234 may be a thousand, so no number is taken on trust.
     doubt = sep == ";" or options.decimal == ","

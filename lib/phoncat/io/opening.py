@@ -48,7 +48,7 @@ def open_sheet(source: Source, kind: str, options: Options, counts: Sequence[str
         raise ValueError(f"{table.name} has no rows below its header.")
     if guess := table.attrs.pop("guess", None):
         shown = [text for name in LOWER for text in table.levels(name) if not text.isascii()]
-        table.note(f"guessed the encoding {guess}" + f", and read {shown[:20]}" * bool(shown))
+        table.note(f"with no encoding= given, guessed {guess}, and read {shown[:20] or 'it'}")
     return table
 
 
