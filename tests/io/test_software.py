@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 from pandas.testing import assert_frame_equal
 
 import phoncat as pc
@@ -230,3 +231,51 @@ def test_a_table_keeps_no_trace_of_dropped_columns(tmp_path):
     read = pc.read_responses(tmp_path / "secret.csv").drop(columns=["listener", "email"])
     assert b"secret" not in pickle.dumps(read).lower()
     assert pc.read_responses(read).attrs == read.attrs != {"notes": []}
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_a_formula_with_no_saved_value(tmp_path, engine):
+    counts = pd.DataFrame({"place": "labial", "vot": [10, 60], "voiced": [9, 0], "voiceless": 1})
+    path = tmp_path / "a.xlsx"
+    for column, formula in {"voiceless": "=10-C3", "vot": "=B2+50", "place": "=A2"}.items():
+        counts.assign(**{column: [counts[column][0], formula]}).to_excel(path, engine=engine)
+        with pytest.raises(ValueError, match=f"'{column}', row 3: '#FORMULA_WITH_NO_SAVED_VALUE"):
+            pc.read_responses(path)
+    counts.assign(spare="=C2<D2").to_excel(path, engine=engine)
+    assert pc.read_responses(path)["count"].tolist() == [9, 1, 0, 1]
+
+
+def test_a_formula_with_a_saved_value(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["category", "vot"])
+        sheet.write(1, 0, "voiced")
+        sheet.write_formula(1, 1, "=5+7", value=12)
+    assert pc.read_production(path)["vot"].tolist() == [12]
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+@pytest.mark.parametrize("end", ["", ",", ",x"])
+def test_a_row_that_lacks_a_cell(saved, sep, end):
+    lines = ["category,vot,f0" + ",remark" * bool(end), f"voiced,10,180{end}", f"voiced,,181{end}"]
+    path = saved("\n".join(lines).replace(",", sep))
+    np.testing.assert_array_equal(pc.read_production(path)["vot"], [10, np.nan])
+    lines[2] = f"voiced,181{end}"
+    with pytest.raises(ValueError, match="row 3: the cells do not line up"):
+        pc.read_production(saved("\n".join(lines).replace(",", sep)))
+
+
+def test_rows_may_stop_short_of_a_rare_remark(saved):
+    text = "talker,category,vot,remark\n" + "a,voiced,10\n" * 9 + "a,voiced,12,creak\n\nThe end"
+    assert pc.read_production(saved(text))["vot"].tolist() == [10] * 9 + [12]
+
+
+def test_a_very_long_cell(saved):
+    text = f"vot,response,audio\n10,b,\n60,p,{'A' * 200_000}\n"
+    assert pc.read_responses(saved(text))["vot"].tolist() == [10, 60]
+
+
+@pytest.mark.parametrize("sep", " \t")
+def test_row_names_as_r_writes_a_table(saved, sep):
+    text = '"category" "vot" "f0"\n"1" "voiced" 10 NA\n"2" "voiceless" 60 190\n'
+    assert pc.read_production(saved(text.replace(" ", sep)))["vot"].tolist() == [10, 60]

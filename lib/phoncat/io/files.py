@@ -6,10 +6,10 @@ import io
 import os
 import re
 import warnings
-import zipfile
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"]
 TOP = 50  # the header is among this many rows
 FORMULA = re.compile(r"^(?=\s*[=+@'-])")  # an export puts ' here, so that the text does not run
 GUARD = re.compile(FORMULA.pattern.replace("^", "^'"))
+NO_VALUE = re.compile(rb'(<c r="\w+")[^>]*><f[^<]*</f>(<v ?/>|<v>0?</v>)?</c>')  # in a sheet's XML
 NO_TABLE = (
     "{} is empty, or is no table with a header that we can read. Save it as CSV UTF-8 or .xlsx: "
     "from R with write.csv(x, 'x.csv'), or from Praat as a table with a row for each token. "
@@ -68,21 +69,32 @@ def _header(rows: Sequence[Sequence[object]], known: set[str]) -> tuple[int, int
     return max(named), named.index(max(named))
 
 
+def _unpack(path: Path) -> Path | io.BytesIO:
+    """A workbook in which a formula with no saved value is an error, and not a blank or 0."""
+    with ZipFile(path) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+        check_size(path.name, size, LIMITS["bytes"], "bytes unpacked")
+        # openpyxl and XlsxWriter compute nothing, and so ask the spreadsheet to.
+        if b'fullCalcOnLoad="1"' not in archive.read("xl/workbook.xml"):
+            return path
+        error = rb'\1 t="str"><v>#FORMULA_WITH_NO_SAVED_VALUE!</v></c>'
+        with ZipFile(copy := io.BytesIO(), "w") as marked:
+            for part in archive.namelist():
+                marked.writestr(part, NO_VALUE.sub(error, archive.read(part)))
+    return io.BytesIO(copy.getvalue())
+
+
 def _workbook(path: Path, known: set[str], sheet: str | None) -> pd.DataFrame:
     """The one visible sheet that holds a table. An error cell is its text, such as #REF!."""
     from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(part.file_size for part in archive.infolist())
-        check_size(path.name, size, LIMITS["bytes"], "bytes unpacked")
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_object(_unpack(path) if is_zipfile(path) else path) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             asked = [name for name in book.sheet_names if name.lower() == str(sheet).lower()]
             names = shown if sheet is None else asked
             pages = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, KeyError) as error:
         raise ValueError(f"{path.name} is no workbook ({error}). Save it again.") from None
     tops = {n: _header(p.to_python(False, TOP), known) for n, p in pages.items() if p.height}
     tables = [name for name, (named, _) in tops.items() if named > 1] or list(tops)
@@ -129,16 +141,18 @@ def _delimited(path: Path, known: set[str], as_text: set[str], options: Options)
     named, top = heads[sep]
     if named < 0:
         raise ValueError(NO_TABLE.format(name))
-    header = [GUARD.sub("", column) for column in splits[sep][top]]
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
+    header = [GUARD.sub("", column) for column in next(islice(reader, top, None))]
+    text = "".join(text.split("\n", reader.line_num)[reader.line_num :])
+    if text.startswith(f'"1"{sep}') and len(splits[sep][top + 1]) > len(header):
+        header.insert(0, "")  # R's write.table gives its row names no header
     # Where semicolons part the cells, 1.234 may be a thousand, so no number is taken on trust.
     doubt = sep == ";" or options.decimal == ","
     typed = [i for i, h in enumerate(header) if doubt or key(h) in as_text]
-    rest = io.StringIO(text)
-    next(islice(csv.reader(rest, delimiter=sep, skipinitialspace=True), top, None))  # the header
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
-                rest,
+                io.BytesIO(text.encode()),
                 sep=sep,
                 names=range(len(header) + 1),  # a spare column shows up the rows that run over
                 dtype=dict.fromkeys(typed, object),
@@ -151,26 +165,30 @@ def _delimited(path: Path, known: set[str], as_text: set[str], options: Options)
         found = re.search(r"(line|row) (\d+)", str(error))  # lines count from 1, and rows from 0
         row = top + 1 + (int(found[2]) + (found[1] == "row") if found else 0)
     else:
-        if (at := _misaligned(body, sep, '"' in text)) is None:
+        if (at := _misaligned(body, text, sep)) is None:
             body = body.iloc[:, :-1].replace(GUARD, "") if "'" in text else body.iloc[:, :-1]
             if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
                 body.attrs["guess"] = encoding
             return body.set_axis(body.index + top + 2).set_axis(header, axis=1)
         row = top + 2 + at
     raise ValueError(
-        f"{name}, row {row}: the cells do not line up with the header. Look for a stray quotation "
-        f"mark, a {sep!r} inside a cell, a column with no name, or a blank that should be NA."
+        f"{name}, row {row}: the cells do not line up with the header. Look for a cell left out, "
+        f"a stray quotation mark, a {sep!r} inside a cell, or a column with no name."
     )
 
 
-def _misaligned(body: pd.DataFrame, sep: str, quoted: bool) -> int | None:
-    """The first row with too many cells or, where spaces hide which is blank, too few."""
+def _misaligned(body: pd.DataFrame, text: str, sep: str) -> int | None:
+    """The first row with too many cells or too few, unless nearly all stop short of a remark."""
     if not isinstance(body.index, pd.RangeIndex):  # pandas makes an index of a long first row
         return 0
     bad = body.iloc[:, -1].notna()
-    if sep == " ":
-        bad |= body[0].notna() & body.iloc[:, -2].isna()
-    for _, cells in body.select_dtypes(exclude="number").items() if quoted else []:
+    if (short := body.iloc[:, -2].isna()).any() and sep != " ":  # or is its last cell just blank?
+        csv.field_size_limit(LIMITS["bytes"])
+        rows = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True)
+        widths = pd.Series(map(len, rows)).clip(upper=body.shape[1] - 1)
+        short = (widths < widths.quantile(0.8)) & (body.count(axis=1) > 1)  # one is a footnote
+    bad |= short & body.notna().any(axis=1)
+    for _, cells in body.select_dtypes(exclude="number").items() if '"' in text else []:
         for cell in map(str, cells.unique()):  # two stray quotes swallow whole rows
             if 0 < cell.count("\n") * (body.shape[1] - 2) <= cell.count(sep):
                 bad |= cells == cell
