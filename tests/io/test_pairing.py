@@ -112,6 +112,7 @@ BAD_RESPONSES = {
     "as a table of counts does": lambda t: counted(t).assign(f0=0),
     "'all' seems to sum up": lambda t: t.assign(listener=["all", "a", "b"] * 20),
     "counts one response at most": lambda t: t.assign(response="voiced", count=t["vot"]),
+    "'count' is 0 in every row": lambda t: t.assign(count=0),
     "do not add up to 1": lambda t: t[:10].assign(proportion=0.7),
 }
 
@@ -139,6 +140,10 @@ BAD_PRODUCTION = {
         place=["labial", "velar", "Total"], n=[3, 4, 5], vot_mean=10, vot_sd=1
     ),
     "'Mean' seems to sum up": lambda t: t.assign(talker=["a"] * 78 + ["Mean"] * 2),
+    "'talker', index 1: a blank seems to stand": lambda t: t.assign(talker=["a", *[None] * 39] * 2),
+    "'height' has no value": lambda t: bars(left=[0], right=5, height=None),
+    "'left' has no value in any row that counts": lambda t: bars(left=[0], right=5, height=0),
+    "'vot_mean' has no value": lambda t: bars(n=[3], vot_mean=10, vot_sd=None),
     "'I' may or may not": lambda t: t.assign(place=["i", "I"] * 40),
     "as tokens do, but also 'SD'": lambda t: t.assign(SD=5),
     "as tokens do, but also 'count'": lambda t: bars(vot=range(0, 50, 5), count=3),
@@ -183,6 +188,10 @@ def test_a_summary_row_counts_for_the_cues_that_it_has():
     fitted = pc.gaussians(table, ["vot", "f0"]).set_index("cue")
     assert fitted.loc["vot", "sd"] == pytest.approx(np.std([10, 20, 20, 20]))
     assert fitted["n"].to_dict() == {"vot": 4, "f0": 3}
+
+
+def test_a_code_for_an_sd():
+    assert pc.gaussians(bars(n=[4, 4, 4], vot_mean=10, vot_sd=[2, 3, 999]))["n"].tolist() == [8]
 
 
 def test_a_histogram_has_one_cue():

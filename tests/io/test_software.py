@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import phoncat as pc
 from phoncat.io.pairing import pair, prepare_production
+from tests.perception.worlds import World
 
 SAID = pd.DataFrame({"category": ["voiced", "voiceless"] * 2, "vot": [10, 60, 20, 70.0]})
 SAID["place"] = "labial"
@@ -27,7 +28,8 @@ def listeners(responses):
     [
         *["subj", "Subject", "subject_nr", "SubjectID", "participant", "ppt", "Listener ID"],
         *["PROLIFIC_PID", "Participant Private ID", "workerId", "run_id"],
-        *["Versuchsperson", "sujet", "rater"],
+        *["Versuchsperson", "sujet", "rater", "Teilnehmer", "proefpersoon", "被试", "Hörer"],
+        *["id_participant", "subject_idx", "part_id"],
         "MD5 hash of participant's IP address",
     ],
 )
@@ -171,6 +173,17 @@ def test_error_cells_are_no_counts(workbook, error):
         pc.read_responses(path)
 
 
+@pytest.mark.parametrize("error", ["#WERT!", "#NV", "#N/D", "#ИМЯ?", "Err:502"])
+def test_errors_in_other_languages_are_no_labels(saved, error):
+    with pytest.raises(ValueError, match=r"row 3: .* is a formula's error"):
+        pc.read_production(saved(f"category,vot\n#CV,1\n{error},2\n"))
+
+
+@pytest.mark.parametrize("mark", ["undefined", "<NA>"])
+def test_javascripts_and_rs_marks_of_no_label(saved, mark):
+    assert pc.read_production(saved(f"category,vot\na,1\n{mark},2\n"))["vot"].tolist() == [1]
+
+
 def test_error_cells_are_no_labels_but_may_stand_where_nothing_needs_them(workbook):
     path = workbook(data=[["category", "vot", "ratio"], ["a", 1, "#DIV/0!"], ["#REF!", 2, 1]])
     with pytest.raises(ValueError, match="'category', row 3: '#REF!'"):
@@ -190,6 +203,7 @@ def test_hidden_sheets_are_not_tables(workbook):
     [
         (["1,214", "3"], [1214, 3]),
         (["12.345", "201"], [12345, 201]),
+        (["1'214", "3"], [1214, 3]),
         (["1,214", "2,5"], [1.214, 2.5]),
     ],
 )
@@ -210,10 +224,17 @@ def test_proportions_under_count(saved):
     assert table.attrs["proportions"]
 
 
-def test_per_cent_under_count(saved):
-    path = saved("vot,response,count\n10,b,100\n20,b,66.7\n20,p,33.3\n")
-    with pytest.raises(ValueError, match=r"'count', row 2: '100'.*per cent"):
-        pc.read_responses(path)
+@pytest.mark.parametrize("digits", [0, 1])
+def test_per_cent_under_count_gives_what_the_counts_give(digits):
+    said, heard, _ = World(gain=0.5).study(0)
+    percent = heard.assign(count=(100 * heard["count"] / 6).round(digits))
+    np.testing.assert_allclose(pc.fit_gain(said, percent), pc.fit_gain(said, heard), atol=0.005)
+
+
+def test_counts_said_to_be_per_cent(saved):
+    table = pc.read_responses(saved("vot,response,count (%)\n10,b,100\n20,b,67\n20,p,33\n"))
+    assert table["count"].tolist() == [1, 0.67, 0.33]
+    assert table.attrs["proportions"]
 
 
 def test_a_guessed_encoding_shows_the_labels_but_no_names(saved):

@@ -77,6 +77,21 @@ def test_any_share_of_rows_in_seconds(tokens, rows):
         pc.gaussians(tokens)
 
 
+@pytest.mark.parametrize("code", [0, -1, -99])
+def test_a_code_among_long_lags(tokens, code):
+    tokens.loc[[0, 2], "vot"] = code  # which a voiced stop may really have
+    assert pc.gaussians(tokens)["n"].sum() == 120
+    tokens.loc[[7, 9], "vot"] = code
+    with pytest.raises(ValueError, match=f"index 7: '{code}' is impossible.*2 such"):
+        pc.gaussians(tokens)
+
+
+def test_the_low_third_formant_of_one_rhotic_vowel_passes():
+    f3 = [1800, *range(2740, 2960, 20)]
+    table = pd.DataFrame({"category": list("abcdefghijkl"), "f3": f3})
+    assert prepare_production(table, ["f3"], [])["f3"].tolist() == f3
+
+
 def test_prevoicing_hides_no_outlier(tokens):
     tokens.loc[0:40:2, "vot"] = np.linspace(-170, -40, 21)
     tokens.loc[7, "vot"] = 420
@@ -146,6 +161,7 @@ def test_a_token_that_lacks_one_cue_counts_for_the_others(tokens):
     tokens.loc[:9, "f0"] = tokens.loc[9:11, "vot"] = np.nan
     table = prepare_production(tokens, ["vot", "f0"], [])
     assert (len(table), table["vot"].count(), table["f0"].count()) == (119, 117, 110)
+    assert "9 of 119 tokens have no f0" in table.attrs["notes"][-1]
 
 
 def heard(steps):
@@ -221,6 +237,24 @@ def test_totals_for_each_stimulus(saved, header):
     text = WIDE.replace("listener", header) + "tous,labial,10,16,2\ntous,labial,70,4,14"
     with pytest.raises(ValueError, match=f"'{header}', row 6: 'tous' seems to sum up"):
         pc.read_responses(saved(text))
+
+
+@pytest.mark.parametrize("word", ["summe", "合計"])
+def test_totals_as_a_response(saved, word):
+    text = "vot,response,count\n10,a,9\n10,c,1\n40,a,2\n40,c,7\n"
+    with pytest.raises(ValueError, match=f"'response', row 6: '{word}' seems to sum up"):
+        pc.read_responses(saved(f"{text}10,{word},10\n40,{word},9"))
+
+
+def test_a_response_may_take_half_of_the_trials(saved):
+    text = "vot,b,p,ph\n-50,10,0,0\n0,0,10,0\n20,0,10,0\n70,0,0,10\n"
+    assert pc.read_responses(saved(text), counts=["b", "p", "ph"])["count"].sum() == 40
+
+
+def test_totals_as_a_category():
+    table = pd.DataFrame({"category": ["a", "b", "Gesamt"], "n": [10, 30, 40], "vot_sd": 5})
+    with pytest.raises(ValueError, match="'category', index 2: 'gesamt' seems to sum up"):
+        pc.gaussians(table.assign(vot_mean=[10, 70, 55]))
 
 
 def test_counts_for_a_continuum_of_another_cue_are_no_totals(saved):

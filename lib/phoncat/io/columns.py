@@ -17,10 +17,13 @@ LETTER = re.compile(".[:ː]*")  # whose case may count, as with SAMPA's i and I
 # Headers for people, as labs and their software write them: subj, subject_nr, PROLIFIC_PID,
 # Participant Private ID, workerId, and PCIbex's "MD5 hash of participant's IP address".
 PERSON = re.compile(
-    "(prolific|mturk|sona)?((?P<talker>talker|speaker|spkr?)|(?P<listener>listener|hearer|rater)"
-    "|participante?|subject|subj?|sbj|sujeto?|pp[nt]|pid|vpn?|versuchsperson|proband|worker"
-    "|respondent|informant|person)(private|public)?(id|no|nr|num|number|code|name)?"
-    "|(prolific|mturk|sona|run|user|pp)(id|nr)|md5hash.*|(?P<maybe>(s|u|unique|response)?id)"
+    "(prolific|mturk|sona|id)?"
+    "((?P<talker>talker|speaker|spkr?|sprecher|locuteur|hablante|화자|話者)"
+    "|(?P<listener>listener|hearer|rater|hörer|auditeur|oyente|청자)"
+    "|part[ie]cipante?|subject|subj?|sbj|sujeto?|pp[nt]|pid|vpn?|(versuchs|proef)?persoo?n|proband"
+    "|teilnehmer|worker|respondent|informant|被试|被験者|参加者|참가자|피험자|участник|испытуемый)"
+    "(private|public)?(idx?|no|nr|num|number|code|name)?"
+    "|(prolific|mturk|sona|run|user|pp|part)(id|nr)|md5hash.*|(?P<maybe>(s|u|unique|response)?id)"
 )
 
 

@@ -5,7 +5,6 @@ import glob
 import io
 import os
 import re
-import warnings
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -53,10 +52,8 @@ def read(source: Paths, known: set, text: set, options: Options) -> dict[str, pd
     check_size(name, sum(path.stat().st_size for path in paths), LIMITS["bytes"], "bytes")
     tables, alike = {}, len({path.stem for path in paths}) < len(paths)
     for path in paths.values():
-        name, suffix = path.as_posix() if alike else path.name, path.suffix.lower()
-        if suffix in (".textgrid", ".json"):  # text, which would pass for a ragged table
-            raise ValueError(NO_TABLE.format(name))
-        if suffix in WORKBOOKS:
+        name = path.as_posix() if alike else path.name
+        if path.suffix.lower() in WORKBOOKS:
             tables[name] = _workbook(path, known, options.sheet)
         else:
             tables[name] = _delimited(path, known, text, options)
@@ -102,13 +99,12 @@ def _workbook(path: Path, known: set[str], sheet: str | None) -> pd.DataFrame:
         problem = "several tables" if tables else f"no table in the sheet {sheet or shown!r}"
         raise ValueError(f"{path.name} has {problem}. Choose from {tables or shown} with sheet=.")
     page, top = pages[tables[0]], tops[tables[0]][1]
-    rows = page.to_python(False, preserve_errors=True, empty_as_none=True)
+    rows = page.to_python(False, preserve_errors=True)
     cells = [[c.value if isinstance(c, CellError) else c for c in row] for row in rows]
     for (first, left), (last, _) in page.merged_cell_ranges or []:
         for row in cells[first : last + 1] if first > top else []:
             row[left : left + 1] = cells[first][left : left + 1]  # a label merged down a block
-    header = ["" if cell is None else cell for cell in cells[top]]
-    return pd.DataFrame(cells[top + 1 :], range(top + 2, len(cells) + 1), header, dtype=object)
+    return pd.DataFrame(cells[top + 1 :], range(top + 2, len(cells) + 1), cells[top], dtype=object)
 
 
 def _detect(path: Path) -> str:
@@ -139,7 +135,7 @@ def _delimited(path: Path, known: set[str], as_text: set[str], options: Options)
     # Any title splits at its spaces, so they part the cells only if nothing else does.
     sep = max(heads, key=lambda mark: min(heads[mark][0], 0.5) if mark == " " else heads[mark][0])
     named, top = heads[sep]
-    if named < 0:
+    if named < 0 or path.suffix.lower() in (".textgrid", ".json"):
         raise ValueError(NO_TABLE.format(name))
     reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     header = [GUARD.sub("", column) for column in next(islice(reader, top, None))]
@@ -148,19 +144,19 @@ def _delimited(path: Path, known: set[str], as_text: set[str], options: Options)
         header.insert(0, "")  # R's write.table gives its row names no header
     # Where semicolons part the cells, 1.234 may be a thousand, so no number is taken on trust.
     doubt = sep == ";" or options.decimal == ","
-    typed = [i for i, h in enumerate(header) if doubt or key(h) in as_text]
+    typed = [i for i, column in enumerate(header) if doubt or key(column) in as_text]
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            body = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=sep,
-                names=range(len(header) + 1),  # a spare column shows up the rows that run over
-                dtype=dict.fromkeys(typed, object),
-                keep_default_na=False,
-                na_values=[""] if sep == " " else ["", "NA", "--undefined--"],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
+        body = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=sep,
+            names=range(len(header) + 1),  # a spare column shows up the rows that run over
+            dtype=dict.fromkeys(typed, object),
+            keep_default_na=False,
+            na_values=[""] if sep == " " else ["", "NA", "--undefined--"],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
     except pd.errors.ParserError as error:
         found = re.search(r"(line|row) (\d+)", str(error))  # lines count from 1, and rows from 0
         row = top + 1 + (int(found[2]) + (found[1] == "row") if found else 0)

@@ -1,6 +1,5 @@
 """From files or a DataFrame to a sheet, with labels as text and cues as numbers in our units."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from pandas.api.types import is_list_like
 
 from . import LIMITS, files
 from .columns import BARS, CUES, LABELS, LOWER, PARTS, label, one_case
-from .sheets import Options, Sheet, Source, fold, key, parse_header, trim
+from .sheets import ERROR, Options, Sheet, Source, fold, key, parse_header, trim
 from .values import measure
 
 
@@ -32,7 +31,7 @@ def open_sheet(source: Source, kind: str, options: Options, counts: Sequence[str
             measure(table, name, units.get(name) or units.get(measures[name]))
         elif name in named:
             label(table, name, labels.get(name))
-            for error in filter(re.compile(r"#\S+[!?]").fullmatch, table.levels(name)):
+            for error in filter(ERROR.fullmatch, table.levels(name)):
                 table.refuse(name, table[name] == error, "is a formula's error. Correct it.")
             if name in LOWER:
                 one_case(table, name)

@@ -7,7 +7,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from .columns import BARS, LOWER, PARTS, VOICING, choose_people, one_case, stop_letter
+from .columns import BARS, PARTS, VOICING, choose_people, one_case, stop_letter
 from .opening import open_sheet
 from .reading import production_sheet, response_sheet
 from .sheets import Options, Sheet, Source, fold, key
@@ -17,22 +17,26 @@ FORMS = " A summary has n, vot_mean and vot_sd instead, and a histogram left, ri
 
 
 def prepare_production(source: Source, cues: Sequence[str], by: Sequence[str]) -> pd.DataFrame:
-    """A production table with only the columns of one form: tokens, a summary or a histogram.
+    """A production table in one form: tokens if it has the cues, or a summary, or a histogram.
 
     A token has NaN for a cue that it lacks. A summary has `_n`, `_mean` and `_sd` for each cue,
     all 0 where it lacks that cue, and any correlations as `A_B_r`, in the order of `cues`.
     """
-    return _frame(_production(source, cues, by), [*cues, *by])
+    table = _production(source, cues, by)
+    for name, part in product([*cues, *by], ("", *PARTS)):  # also as the caller spelled them
+        if key(name) + part in table:
+            table.cells[name + part] = table[key(name) + part]
+    return table.frame()
 
 
 def prepare_stimuli(source: Source, cues: Sequence[str], by: Sequence[str]) -> pd.DataFrame:
     """Stimuli that nobody has answered, every row in order and with each value that it needs."""
     table = open_sheet(source, "stimuli", Options(cues=cues, by=by))
-    table.require(*map(key, [*cues, *by]))
-    for name in [*map(key, [*cues, *by]), *_filled(table, "rate", "continuum")]:
+    table.require(*(needed := [key(name) for name in [*cues, *by]]))
+    for name in [*needed, *_labels(table, "rate", "continuum")]:
         table.refuse(name, table[name].isna(), "is missing. Fill it in, or delete the row.")
-    _use(table, *map(key, by), *_filled(table, "continuum"))
-    return _frame(table, [*cues, *by])
+    _labels(table, *map(key, by))
+    return table.frame()
 
 
 def pair(
@@ -44,71 +48,53 @@ def pair(
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Both tables, complete and agreeing in labels and scales, and notes on what that took."""
     names = [key(cue) for cue in cues]
-    asked = [feature, *([hold_out] if hold_out and key(hold_out) not in names else [])]
+    asked = [feature, hold_out] if hold_out and key(hold_out) not in names else [feature]
+    by = [key(name) for name in asked]
     heard = response_sheet(responses, Options(cues=cues, by=asked))
     choose_people(heard, "listener")
-    heard.require(key(feature), advice=" To group by another column, pass feature= to compare.")
-    labels = [*map(key, asked), *_filled(heard, "rate", "continuum", "listener")]
-    heard.require(*names, *labels)
-    said = _production(production, cues, [feature], ["rate"] * ("rate" in labels))
-    _use(heard, *names, *labels)
-    _check_counts(heard, [*dict.fromkeys(labels), *names])
+    heard.require(by[0], advice=" To group by another column, pass feature= to compare.")
+    said = _production(production, cues, [feature])
+    if "talker" in said:
+        said.refuse_dittos("talker")
+    heard.drop_missing(*names, *by)
+    labels = _labels(heard, *by, "rate", "continuum", "listener")
+    heard.drop_missing(*labels)
+    _check_counts(heard, [*labels, *names])
     _match(heard, "response", said, "category")
-    for name in [key(feature), *["rate"] * ("rate" in heard and "rate" in said)]:
+    for name in (name for name in (by[0], "rate") if name in heard and name in said):
+        said.drop_missing(name)
         _match(heard, name, said, name)
     for cue in names:
         _check_scale(cue, said, heard)
-    notes = said.attrs["notes"] + heard.attrs["notes"]
-    return _frame(said, [*cues, feature]), _frame(heard, [*cues, *asked]), notes
+    return said.frame(), heard.frame(), said.attrs["notes"] + heard.attrs["notes"]
 
 
-def _filled(table: Sheet, *names: str) -> list[str]:
-    """Those optional columns that are there. One that is all blank is removed."""
+def _labels(table: Sheet, *names: str) -> list[str]:
+    """Those columns that are there, now with one spelling for each label. A blank one goes."""
     for name in names:
-        if name in table and not table[name].count():
-            del table.cells[name]
-    return [name for name in names if name in table]
-
-
-def _use(table: Sheet, *names: str) -> None:
-    """Keep the rows that have all these values, with one spelling for each label."""
-    table.require(*names)
-    table.drop_missing(*names)
-    for name in names:
-        if name not in LOWER and table[name].dtype == "category":
+        if table.levels(name):
             one_case(table, name)
+        elif name in table:
+            del table.cells[name]
+    return [name for name in dict.fromkeys(names) if name in table]
 
 
-def _frame(table: Sheet, asked: Sequence[str]) -> pd.DataFrame:
-    """The table, with each column also under the spelling that the caller asked for."""
-    for name, part in product(asked, ("", *PARTS)):
-        if name != key(name) and key(name) + part in table:
-            table.cells[name + part] = table[key(name) + part]
-    return table.frame()
-
-
-def _production(
-    source: Source, cues: Sequence[str], by: Sequence[str], optional: Sequence[str] = ()
-) -> Sheet:
+def _production(source: Source, cues: Sequence[str], by: Sequence[str]) -> Sheet:
     if not cues or len(set(map(key, [*cues, *by]))) < len([*cues, *by]):
         raise ValueError(f"Name at least one cue, and no column twice, not {[*cues, *by]}.")
     table = production_sheet(source, Options(cues=cues, by=by))
     cues, by = [key(cue) for cue in cues], [key(name) for name in by]
     choose_people(table, "talker")
-    _use(table, *by, *(name for name in _filled(table, "rate") if name in optional))
-    for name in _filled(table, "talker"):
-        one_case(table, name)
-    parts = [cue + part for cue in cues for part in PARTS]
+    table.drop_missing(*by)
+    _labels(table, *by, "rate", "talker")
     if cues[0] not in table and f"{cues[0]}_mean" in table:
-        check, spare = _summary, {*cues, *BARS}
+        _summary(table, cues)
     elif cues[0] not in table and all(name in table for name in BARS):
-        check, spare = _histogram, {*cues, *parts, "n"}
+        _histogram(table, cues)
     else:
-        check, spare = _tokens, {*parts, *BARS}
-    check(table, cues)
-    table.cells = table.cells.drop(columns=list(spare - set(by)), errors="ignore")
-    if "vot" in cues:
-        _check_seconds(table, *_span(table, "vot"))
+        _tokens(table, cues)
+    for cue in cues:
+        _check_span(table, cue)
     return table
 
 
@@ -122,17 +108,23 @@ def _span(table: Sheet, cue: str) -> tuple[str, pd.Series]:
     return "left", (table["left"] + table["right"])[table["height"] > 0] / 2
 
 
+def _check_span(table: Sheet, cue: str) -> None:
+    name, values = _span(table, cue)
+    if values.empty:
+        raise ValueError(f"{table.column(name)} has no value in any row that counts a token.")
+    if cue == "vot" and (usual := values[values != 0].abs().median()) < 1:
+        raise ValueError(
+            f"{table.column(name)} has VOTs such as {usual:g}, which look like seconds. "
+            f"Pass units={{'vot': 's'}} to read_{table.kind}, or head the column 'VOT (s)'."
+        )
+
+
 def _tokens(table: Sheet, cues: list[str]) -> None:
     """A token that lacks one cue still counts for the others."""
     table.require(*cues, advice=FORMS)
-    empty = table.cells[cues].isna().all(axis=1)
+    table.drop(table.cells[cues].isna().all(axis=1), f"with no {' or '.join(cues)}")
     for cue in cues:
-        if not table[cue].count():
-            table.drop_missing(cue)
-        table.note(
-            f"{{}} tokens have no {cue}, and count for other cues", table[cue].isna() & ~empty
-        )
-    table.drop(empty, f"with no {' or '.join(cues)}")
+        table.note(f"{{}} tokens have no {cue}, and count for other cues", table[cue].isna())
     # Means, or the centres of bars, must not pass for one token apiece.
     cue, numbers = cues[0], {key(name): name for name in table.cells.select_dtypes("number")}
     odd = set() if {"mean", f"{cue}_mean"} & set(numbers) else {"sd", f"{cue}_sd"} & set(numbers)
@@ -146,6 +138,7 @@ def _tokens(table: Sheet, cues: list[str]) -> None:
             f"{table.name} has a column {cue!r}, as tokens do, but also {numbers[min(odd)]!r}. If "
             f"the rows are tokens, rename that.{FORMS}"
         )
+    table.cells = table.cells.drop(columns=[f"{cue}_mean" for cue in cues], errors="ignore")
 
 
 def _summary(table: Sheet, cues: list[str]) -> None:
@@ -157,38 +150,32 @@ def _summary(table: Sheet, cues: list[str]) -> None:
         table.refuse(f"{cue}_sd", sd < 0, "is negative, which no SD can be. Correct it.")
         n = n.mask(n.isna(), table.number("n")) if "n" in table else n
         sd = sd.mask(n == 1, 0)  # one token has no sample SD
-        full, needs = (n > 0) & mean.notna() & sd.notna(), f"a count, a mean and an SD of {cue}"
-        if not full.any():
-            raise ValueError(f"{table.name} has no row with {needs}.")
-        table.note(f"dropped {{}} rows for {cue}: each needs {needs}", ~full)
+        full = (n > 0) & mean.notna() & sd.notna()
+        table.note(f"dropped {{}} rows for {cue}: each needs a count, a mean and an SD", ~full)
         for part, x in zip(PARTS, (n, mean, sd), strict=True):
             table.cells[cue + part] = x.where(full, 0)
     for a, b in combinations(cues, 2):
         for name in [name for name in table.cells if key(name) in (f"{a}_{b}_r", f"{b}_{a}_r")]:
             table.refuse(name, table.number(name).abs() > 1, "is no correlation, from -1 to 1.")
             table.cells[f"{a}_{b}_r"] = table.cells.pop(name)
-    table.cells["n"] = table.cells.get("n", table[f"{cues[0]}_n"])
-    refuse_totals(table, "category", table[f"{cues[0]}_n"], table[f"{cues[0]}_mean"])
+    table.cells = table.cells.drop(columns=cues, errors="ignore")  # or they would pass for tokens
+    refuse_totals(table, ["category"], table[f"{cues[0]}_n"], table[f"{cues[0]}_mean"])
 
 
 def _histogram(table: Sheet, cues: list[str]) -> None:
     if len(cues) > 1:
         raise ValueError(f"{table.name} is a histogram, which describes one cue, not {cues}.")
     table.refuse("right", table.number("right") <= table.number("left"), "is not above 'left'.")
-    if not table.number("height", count=True).any():
-        raise ValueError(f"{table.column('height')} is 0 in every row.")
+    table.number("height", count=True)
     table.drop_missing(*BARS)
-    refuse_totals(table, "category", table["height"], table["left"])
+    refuse_totals(table, ["category", "left"], table["height"], table["left"])
 
 
 def _check_counts(heard: Sheet, keys: list[str]) -> None:
     """Every response must be counted, and counts must not pass for one trial apiece."""
     count, shares = heard["count"], heard.attrs.get("proportions")
-    if not count.any() or (len(heard.levels("response")) == 1 and count.nunique() > 1):
-        raise ValueError(
-            f"{heard.column('count')} counts one response at most. Give a row to every response, "
-            "or a column 'total', or pass columns={'percent': ...} to read_responses."
-        )
+    if not count.any():
+        raise ValueError(f"{heard.column('count')} is 0 in every row.")
     if shares or ("total" in heard and (count != 1).any() and (heard.number("total") > 0).all()):
         share = count if shares else count / heard["total"]
         sums = share.groupby([heard[name] for name in keys]).transform("sum")
@@ -232,27 +219,18 @@ def _match(heard: Sheet, name: str, said: Sheet, column: str) -> None:
             said.refuse(column, rows, f"looks like a slip for {near[0]!r}. Correct it.")
 
 
-def _check_seconds(table: Sheet, name: str, vot: pd.Series) -> None:
-    if (usual := vot[vot != 0].abs().median()) < 1:
-        raise ValueError(
-            f"{table.column(name)} has VOTs such as {usual:g}, which look like seconds. "
-            f"Pass units={{'vot': 's'}} to read_{table.kind}, or head the column 'VOT (s)'."
-        )
-
-
 def _check_scale(cue: str, said: Sheet, heard: Sheet) -> None:
     """Refuse a cue that the two tables plainly measure in different ways."""
+    _check_span(heard, cue)
     (name, spoken), played = _span(said, cue), np.sort(heard[cue].unique())
-    if cue == "vot":
-        _check_seconds(heard, cue, heard[cue])
-        ones = len(played) > 2 and not (played % 1).any() and np.diff(played).min() <= 2
-        counting = played[0] in (0, 1) and played[-1] <= min(40, 1.5 * len(played))
-        steps = ones and (counting or (played[0] <= 3 and np.abs(played).max() <= 20))
-        if steps and heard.attrs.get("outliers") != "keep":
-            raise ValueError(
-                f"{heard.column(cue)} has whole numbers from {played[0]:g} to {played[-1]:g}, like "
-                "step numbers. Give each step's VOT in ms. If you have, pass outliers='keep'."
-            )
+    whole = len(played) > 2 and not (played % 1).any() and np.diff(played).min() <= 2
+    counting = played[0] in (0, 1) and played[-1] <= min(40, 1.5 * len(played))
+    steps = whole and (counting or (played[0] <= 3 and np.abs(played).max() <= 20))
+    if cue == "vot" and steps and heard.attrs.get("outliers") != "keep":
+        raise ValueError(
+            f"{heard.column(cue)} has whole numbers from {played[0]:g} to {played[-1]:g}, like "
+            "step numbers. Give each step's VOT in ms. If you have, pass outliers='keep'."
+        )
     units = {table.unit(n) for table, n in ((said, name), (heard, cue))}
     small, large = sorted(np.sqrt(np.mean(values**2)) for values in (spoken, played))
     gap = max(played[0] - spoken.max(), spoken.min() - played[-1])

@@ -137,11 +137,10 @@ def response_sheet(source: Source, options: Options) -> Sheet:
         words = set(WIDE) & set(table.cells)  # beside which a p or a t is no count of stops
         wide = [name for name in table.cells if name in (words or VOICING)]
     if (cues := [*map(key, options.cues or CUES)])[0] in table:
-        idle = table.cells.filter(cues).isna().all(axis=1)
-        if wide or set(AMOUNTS) & set(table.cells):
-            table.drop(idle & ~idle.all(), "with no stimulus, such as totals")
-        else:  # such as instructions and fixations
-            table.drop(idle & ~idle.all() & pd.isna(table.cells.get("place")), "that are no trials")
+        idle = table.cells.filter(cues).isna().all(axis=1)  # totals, instructions, fixations
+        if not wide and not set(AMOUNTS) & set(table.cells):  # a trial may be of another cue
+            idle &= pd.isna(table.cells.get("place"))
+        table.drop(idle & ~idle.all(), "that are no trials")
     if len(wide) > 1:
         table.require(*wide)
         given = pd.concat([table.number(name, count=True) for name in wide], axis=1)
@@ -154,7 +153,8 @@ def response_sheet(source: Source, options: Options) -> Sheet:
         _tally(table, one and trim(one).lower())
     table.drop_missing("response", "count")
     if (table["count"] != 1).any():
-        refuse_totals(table, "response", table["count"], 0)
+        by = ["response", *table.cells.filter(cues), *table.cells]  # a cue, or failing that any
+        refuse_totals(table, by, table["count"], 0)
     code_stops(table, "response")
     return _finish(table, "listener", options.cues)
 
@@ -175,10 +175,10 @@ def _finish(table: Sheet, person: str, cues: Sequence[str]) -> Sheet:
 def _amounts(table: Sheet, name: str, total: str | None) -> pd.Series:
     """How often each row's response was given, from a column of counts, shares or per cent."""
     count = table.number(name, count=True)
-    percent = table.from_file and count.max() == 100 and (count % 1 > 0).any()
+    percent = name == "percent" or table.unit(name) == "%"
     if name == "count" and not percent and (count.max() > 1 or not (count % 1 > 0).any()):
         return count
-    if (name == "percent" or table.unit(name) == "%") and count.max() > 1:
+    if percent and count.max() > 1:
         count = count / 100  # a cell typed as 45% is 0.45 already
     table.refuse(name, count > 1, "is too large. For per cent, pass columns={'percent': ...}.")
     table.attrs["proportions"] = not total
@@ -189,14 +189,11 @@ def _tally(table: Sheet, one: str | None) -> None:
     """Turn trials, counts, counts out of a total, or proportions into `response` and `count`."""
     name, total = (next((n for n in ns if n in table), None) for ns in (AMOUNTS, ("total", "n")))
     levels = set(table.levels("response"))
-    if "count" not in table and "n" in table and len(levels) > 1:
-        raise ValueError(
-            f"{table.column('n')} may count each response, or not. Say what it is, as in "
-            f"columns={{'count': {table.headers['n']!r}}} ('total' for all of a stimulus's trials)."
-        )
+    if "n" in table and len(levels) > 1:
+        table.require("count", advice=" 'n' may count each response, or be a stimulus's 'total'.")
     if not name:
         table.require("response", advice=" A 'proportion', or a 'count' and 'total', will do too.")
-    count = _amounts(table, name, total) if name else 1.0
+    count = _amounts(table, name, total) if name else pd.Series(1.0, table.cells.index)
     coded = levels and (levels <= set(BINARY) or (one and levels & set(BINARY)))
     if not one and (coded or not levels):
         raise ValueError(
@@ -210,11 +207,12 @@ def _tally(table: Sheet, one: str | None) -> None:
         table.refuse("response", table["response"].isin(levels - set(BINARY)), problem)
         table.recode("response", lambda code: both[not BINARY[code]])
     shares = table.attrs.get("proportions")
-    if not name or coded or len(levels) > 1 or (levels and not (total or shares)):
+    unanimous = len(levels) == 1 and not total and not shares and count.nunique() == 1
+    if not name or coded or len(levels) > 1 or unanimous:
         table.cells["count"] = count
         return
-    table.require(*[] if shares else [total or "total"])  # the rest gave the other response
-    rest = (table.number(total, count=True) if total else 1) - pd.Series(count)
+    table.require(*[] if shares else [total or "total"], advice=" It counts one response at most.")
+    rest = (table.number(total, count=True) if total else 1) - count  # gave the other response
     table.refuse(name, rest < 0, f"is more than the row's {total}. Correct it.")
     rest = rest.mask(pd.isna(table.cells.get("response", rest)))
     _lengthen(table, both, pd.concat([count, rest], axis=1), [name, total, "response"])

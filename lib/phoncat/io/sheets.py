@@ -17,8 +17,9 @@ Renaming: TypeAlias = Mapping[str, Mapping[Any, str]]
 
 # R, Excel, jsPsych (null) and Praat (? for any empty cell) write these where there is no value.
 NO_LABEL = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"}
-NO_LABEL |= {"--undefined--", "--UNDEFINED--"}
-NO_NUMBER = {*map(str.lower, NO_LABEL), "undefined", "none", "-", "."}
+NO_LABEL |= {"--undefined--", "--UNDEFINED--", "undefined", "<NA>"}
+NO_NUMBER = {*map(str.lower, NO_LABEL), "none", "-", "."}
+ERROR = re.compile(r"#\S+[!?]|#NV|#\w/\w|Err:\d+")  # a spreadsheet's, in any language
 UNITS = {
     **dict.fromkeys(["s", "sec", "secs", "seconds"], "s"),
     **dict.fromkeys(["ms", "msec", "milliseconds"], "ms"),
@@ -29,7 +30,7 @@ UNITS = {
 # Invisible characters go, and the full-width forms of East Asian keyboards become plain ones.
 PLAIN = dict.fromkeys([0x200B, 0xFEFF]) | {code + 0xFEE0: code for code in range(33, 127)}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
 def trim(cell: object) -> str:
@@ -139,20 +140,24 @@ class Sheet:
             self.cells = self.cells[~rows]
 
     def blank(self, name: str, rows: pd.Series, why: str) -> None:
-        if rows.any():
-            self.note(f"took {name} for missing in {{}} rows, {why}", rows)
-            self.cells[name] = self[name].mask(rows)
+        self.note(f"took {name} for missing in {{}} rows, {why}", rows)
+        self.cells[name] = self[name].mask(rows)
 
     def drop_missing(self, *names: str) -> None:
         """Drop the rows that lack any of these values, and say how many."""
+        self.require(*names)
         for name in names:
-            gaps = self[name].isna().to_numpy()
-            if gaps.all():
+            if not self[name].count():
                 raise ValueError(f"{self.column(name)} has no value in any row.")
-            heads = gaps.sum() > 2 and not gaps[0] and (gaps[1:] | gaps[:-1]).all()
-            if heads and self[name].dtype == "category" and name != "response" and not self.missing:
-                self.refuse(name, gaps, "seems to stand for the label above it. Fill it in.")
-            self.drop(gaps, f"with no {name}")
+            if self[name].dtype == "category" and name != "response":
+                self.refuse_dittos(name)
+            self.drop(self[name].isna(), f"with no {name}")
+
+    def refuse_dittos(self, name: str) -> None:
+        """Stop if a label is given only at the head of each block of rows."""
+        gaps = self[name].isna().to_numpy()
+        if gaps.sum() > 2 and not gaps[0] and (gaps[1:] | gaps[:-1]).all() and not self.missing:
+            self.refuse(name, gaps, "seems to stand for the label above it. Fill it in.")
 
     def recode(self, name: str, new: Callable[[Any], str | None], to: str | None = None) -> None:
         """Make a column, or the column `to`, the `new` label of each cell that has a value."""
@@ -187,7 +192,7 @@ class Sheet:
                     self.refuse(name, codes == i, f"is not a number. Correct it, or {advice}.")
                 elif not grouped:
                     decimals.add("," if "," in text else "." if "." in text else "")
-                elif grouped[1] == " " or any(grouped.groups()[1:]):
+                elif grouped[1] not in ".," or any(grouped.groups()[1:]):
                     text = text.replace(grouped[1], "")
                 else:
                     doubtful[i] = grouped[1]

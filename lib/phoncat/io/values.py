@@ -12,7 +12,7 @@ from .sheets import UNITS, Sheet, fold
 CODES = (0, -1, 999, -999, 9999, -9999)  # what trackers and people write for "not measured"
 TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "all", "overall")
 SUMS_UP = "seems to sum up other rows. Delete such rows."
-USUAL_VOT, LONGEST_VOT = 150, 500  # ms
+LONG_LAG, USUAL_VOT, LONGEST_VOT = 40, 150, 500  # ms
 
 
 def measure(table: Sheet, name: str, given: str | None) -> None:
@@ -22,10 +22,10 @@ def measure(table: Sheet, name: str, given: str | None) -> None:
     if given and (not unit or stated not in (None, unit)):
         advice = f"It is in {stated}" if unit else "Use 's', 'ms', 'Hz' or 'semitones'"
         raise ValueError(f"{table.column(name)} cannot be in {given!r}. {advice}.")
-    if (coded := x.isin(CODES)).any() and not name.endswith("_sd"):
+    if (coded := np.isin(x, CODES)).any():
         hertz = _is_pitch(table, name) and x[~coded].quantile(0.1) > 40  # 0 semitones is a pitch
-        failed = (x.abs() > 1.5 * x[~coded].abs().max()) & (x.abs() > 1) | (x <= 0) & hertz
-        table.blank(name, coded & failed, "where it is a code such as 0 Hz or -999")
+        far = x.abs() > max(1.5 * x[~coded].abs().max(), 1)
+        table.blank(name, coded & (far | (x <= 0) & hertz), "where it is a code like 0 Hz or -999")
     if unit == "s":
         table.cells[name] = (table[name] * 1000).round(9)
         table.note(f"converted {name} from seconds to ms")
@@ -68,19 +68,28 @@ def screen(table: Sheet, name: str) -> None:
 
 def _impossible(table: Sheet, name: str, x: pd.Series) -> pd.Series:
     if name in ("vot", "vot_mean"):
-        return x.abs() >= LONGEST_VOT
+        odd = x.abs() >= LONGEST_VOT
+        for category in table.levels("category"):
+            own = x.where(table["category"] == category)
+            odd |= _codes(own) & (own.median() > LONG_LAG)
+        return odd
     if _is_pitch(table, name) and x[x >= 25].min() > 40:
         return x < 25  # such as semitones among hertz
-    coded = x.isin((0, -1)) | (x <= -99)  # under any header, if the rest keep well clear of zero
-    rest = x[~coded].dropna().drop_duplicates()
-    return coded & (len(rest) > 4 and rest.min() > rest.median() * (0.2 + 2 / len(rest)) > 0)
+    return _codes(x)
+
+
+def _codes(x: pd.Series) -> pd.Series:
+    """0, -1, and -99 or less, if the other values keep well clear of zero."""
+    coded = (x == 0) | (x == -1) | (x <= -99)
+    rest = np.unique(x[~coded].dropna())
+    return coded & (len(rest) > 4 and rest[0] > np.median(rest) * (0.2 + 2 / len(rest)) > 0)
 
 
 def _other_unit(table: Sheet, name: str, x: pd.Series) -> pd.Series:
     """Values about 1,000 times smaller than the rest, unless they are part of a tail near 0."""
     size = x.abs() / x.abs().max()
     tiny, small = size.between(1e-5, 0.003), size.between(0.003, 0.1)
-    if not tiny.any() or (rest := x[size > 0.003]).nunique() < 4:
+    if not tiny.any() or len(rest := np.unique(x[size > 0.003])) < 4:
         return tiny & False
     many = x[tiny].nunique() > 3 + x[small].nunique() / 5  # by chance, 1 is tiny for 30 small
     # Even one stands out, by its decimals or in a category that comes nowhere near 0.
@@ -96,8 +105,10 @@ def _lone(table: Sheet, name: str, x: pd.Series) -> pd.Series:
     """
     vot = name.startswith("vot")
     values = np.unique(x[x >= 0] if vot else x.dropna())
-    high = (x >= (start := _past_gap(values, 1.5))) & (x > 2 * x[x < start].max())
-    odd = high & (x > USUAL_VOT) if vot else high | (-x >= _past_gap(-values[::-1], 4))
+    top, bottom = _past_gap(values, 1.5), -_past_gap(-values[::-1], 4)
+    high = (x >= top) & (x > 2 * x[x < top].max())
+    low = (x <= bottom) & (x < x[x > bottom].min() / 2)
+    odd = high & (x > USUAL_VOT) if vot else high | low
     for group in (g for g in table.cells if odd.any() and (g == "category" or role(g))):
         own = odd.groupby(table[group], dropna=False)  # unless a category or a person is like that
         odd = odd & (own.transform("sum") <= np.ceil(own.transform("size") / 2))
@@ -128,18 +139,19 @@ def refuse_named_totals(table: Sheet) -> None:
             table.refuse(name, rows & (rows.mean() < 0.4), SUMS_UP)
 
 
-def refuse_totals(table: Sheet, by: str, count: pd.Series, x: pd.Series | float) -> None:
+def refuse_totals(table: Sheet, by: list[str], count: pd.Series, x: pd.Series | float) -> None:
     """Refuse rows that sum up the others, in any language.
 
     Their label has in fewer rows the same `count` and mean of `x` as all the other labels
-    together, for each value of `by`.
+    together, for each value of the first other column among `by`.
     """
-    group = pd.factorize(table[by])[0]
     for name, cells in table.cells.select_dtypes(["category", "str"]).items():
+        within = next((table[other] for other in by if other != name), count * 0)
+        group = pd.factorize(within)[0]
         label, words = pd.factorize(cells, use_na_sentinel=False)
         sums = np.zeros((len(words), group.max() + 1, 2))
         np.add.at(sums, (label, group), np.column_stack([count, count * x]))
         gap = np.abs(2 * sums - sums.sum(0))
         total = (gap <= sums[..., :1] * [1e-9, 0.51]).all((1, 2))  # means may be rounded
         total &= np.bincount(label) < 0.4 * len(label)
-        table.refuse(name, total[label], SUMS_UP)
+        table.refuse(name, total[label] & (count > 0), SUMS_UP)
