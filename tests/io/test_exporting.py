@@ -198,6 +198,19 @@ def test_people_under_a_header_of_ones_own_or_across_the_top(tmp_path):
         assert "secret" not in file.read_text("utf-8")
 
 
+def test_other_tables_of_people(tmp_path):
+    heard = pc.load("clapp_groups")
+    heard["Kennung"] = "secret" + heard.pop("listener").astype(str)
+    each = pc.compare(pc.load("allen_miller_exp1"), heard, observers=["ideal"]).each("Kennung")
+    across = heard.rename(columns={"Kennung": "subj"}).pivot_table(["count"], "place", "subj")
+    headers = ["RecipientEmail", "RecipientLastName", "SESSION_ID", "assignmentId"]
+    for table in (each, across, pd.DataFrame("secret", [0], headers)):
+        file, _ = pc.export(table, tmp_path / "a.csv", overwrite=True)
+        assert "secret" not in file.read_text("utf-8")
+    file, _ = pc.export(across["count"], tmp_path / "b.csv")
+    assert list(pd.read_csv(file))[:3] == ["place", "1", "2"]
+
+
 def test_infinite_settings_are_valid_json(path):
     table = pd.DataFrame({"x": [1]})
     table.attrs["settings"] = {"vary": {"sharpness": (1, np.float64("inf"))}}

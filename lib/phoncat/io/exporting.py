@@ -15,13 +15,13 @@ from .. import __version__
 from . import LIMITS
 from .columns import role
 from .files import FORMULA
-from .sheets import fold
+from .sheets import fold, key
 
 FORMAT = 1  # raised only if a file written today would be read differently
 MAX_CELL = 32_767  # characters
 MENTION = re.compile(r"""\b(\w+) ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 DESIGN = {"every fifth step", "place", "rate", "continuum", "vowel", "block", "session", "list"}
-CONTACT = re.compile(r"e-?mail.*|ip_?address|(first|last|full|sur)_?name")
+CONTACT = re.compile(r"mail|ip_?address|(first|last|full|sur)_?name|(session|assignment)_?id")
 
 
 def export(
@@ -55,15 +55,15 @@ def export(
     """
     path = Path(path).expanduser()
     if isinstance(result, pd.DataFrame):
-        named = any(name is not None for name in result.index.names)
-        tables = {"table": result.reset_index(drop=not named and result.index.dtype.kind == "i")}
-        settings = result.attrs.get("settings", {})
+        tables, settings = {"table": result}, result.attrs.get("settings", {})
     elif hasattr(result, "tables"):
         tables, settings = result.tables(), result.settings
     else:
         raise TypeError(f"export takes a result or a DataFrame, not a {type(result).__name__}.")
     about = {"format": FORMAT, "phoncat": __version__, "tables": list(tables)} | settings
-    tables = (tables if ids else _renumber(tables, settings)) | {"settings": _settings(about)}
+    numbers: dict[str, int] = {}
+    tables = {n: _flat(t) if ids else _renumber(t, numbers, settings) for n, t in tables.items()}
+    tables["settings"] = _settings(about)
     workbook = path.suffix.lower() == ".xlsx"
     if not workbook and path.suffix.lower() != ".csv":
         raise ValueError(f"{path.name} must end in .xlsx or .csv.")
@@ -96,9 +96,13 @@ def _earlier(path: Path, settings: Path) -> list[Path]:
     return _files(path, re.findall(r"\w+", listed[1]) if listed else [])
 
 
-def _renumber(tables: Mapping[str, pd.DataFrame], settings: Mapping) -> dict[str, pd.DataFrame]:
-    """The tables with a number for each person, the same in every column and note."""
-    numbers: dict[str, int] = {}
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with the index as columns, unless it only numbers the rows."""
+    return table.reset_index(drop=table.index.name is None and table.index.dtype.kind == "i")
+
+
+def _renumber(table: pd.DataFrame, numbers: dict[str, int], settings: Mapping) -> pd.DataFrame:
+    """A table with each person's number, the same in every column and note of an export."""
 
     def number(person: object) -> int:
         return numbers.setdefault(fold(person), len(numbers) + 1)
@@ -106,25 +110,23 @@ def _renumber(tables: Mapping[str, pd.DataFrame], settings: Mapping) -> dict[str
     def mention(found: re.Match[str]) -> str:
         return f"{found[1]} '{number(found[2][1:-1])}'" if role(found[1]) else found[0]
 
-    # Whatever is held out may be people under a header of the lab's own, unless we know better.
-    design = {*settings.get("cues", ()), settings.get("feature"), *DESIGN}
-    tables = {name: table.copy(deep=False) for name, table in tables.items()}
-    for table in tables.values():
-        for i, (name, cells) in enumerate(table.items()):
-            column = settings.get("feature") if name in ("from", "to") else name
-            named = pd.Series(bool(role(column) or CONTACT.fullmatch(fold(column))), cells.index)
-            if name in ("group", "unit") and "by" in table:
-                by = table["by"]
-                named = ~by.isin(design) if name == "group" else by.map(role).notna()
-            if named.any():
-                codes, people = pd.factorize(cells.where(named))
-                new = np.array([*map(number, people), None], object)[codes]
-                table.isetitem(i, cells.astype(object).mask(named, new))
-            else:
-                table.isetitem(i, _edit(cells, MENTION, mention))
-        if role(table.columns.name):  # as after a pivot
-            table.columns = pd.Index(map(number, table.columns))
-    return tables
+    for level in filter(role, table.columns.names):  # as after a pivot
+        table = table.rename(columns=number, level=level)
+    table, feature = _flat(table), settings.get("feature")
+    # A group may be a person under a header of the lab's own, unless we know better.
+    design = {*map(key, [*settings.get("cues", ()), feature, *DESIGN])}
+    for i, (name, cells) in enumerate(table.items()):
+        header = feature if name in ("from", "to") else name
+        named = pd.Series(bool(role(header) or CONTACT.search(key(header))), cells.index)
+        if name in ("group", "unit") and "by" in table:
+            named = ~table["by"].map(key).isin(design) | table["by"].map(role).notna()
+        if named.any():
+            codes, people = pd.factorize(cells.where(named))
+            new = np.array([*map(number, people), None], object)[codes]
+            table.isetitem(i, cells.astype(object).mask(named, new))
+        else:
+            table.isetitem(i, _edit(cells, MENTION, mention))
+    return table
 
 
 def _edit(cells: pd.Series, pattern: re.Pattern[str], to: str | Callable) -> pd.Series:
@@ -138,10 +140,10 @@ def _plain(value: Any) -> Any:
     """A setting as JSON can hold it. A mapping keyed by tuples becomes a list of rows."""
     if isinstance(value, pd.DataFrame):
         return _plain(value.to_dict("list"))
-    if isinstance(value, Mapping) and any(isinstance(key, tuple) for key in value):
+    if isinstance(value, Mapping) and any(isinstance(k, tuple) for k in value):
         return [_plain([*(k if isinstance(k, tuple) else [k]), item]) for k, item in value.items()]
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(k): _plain(item) for k, item in value.items()}
     if pd.api.types.is_list_like(value):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
