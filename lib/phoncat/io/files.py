@@ -183,7 +183,7 @@ def _misaligned(body: pd.DataFrame, text: str, sep: str) -> int | None:
         rows = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True)
         widths = pd.Series(map(len, rows)).clip(upper=body.shape[1] - 1)
         short = (widths < widths.quantile(0.8)) & (body.count(axis=1) > 1)  # one is a footnote
-    bad |= short & body.notna().any(axis=1)
+    bad[short] |= body[short].notna().any(axis=1)
     for _, cells in body.select_dtypes(exclude="number").items() if '"' in text else []:
         for cell in map(str, cells.unique()):  # two stray quotes swallow whole rows
             if 0 < cell.count("\n") * (body.shape[1] - 2) <= cell.count(sep):

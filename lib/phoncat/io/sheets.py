@@ -161,7 +161,7 @@ class Sheet:
 
     def recode(self, name: str, new: Callable[[Any], str | None], to: str | None = None) -> None:
         """Make a column, or the column `to`, the `new` label of each cell that has a value."""
-        codes, found = pd.factorize(self[name].array)
+        codes, found = pd.factorize(self[name])
         ours, labels = pd.factorize(np.array([*map(new, found.tolist()), None], object))
         self.cells[to or name] = pd.Categorical.from_codes(ours[codes], pd.Index(labels, "str"))
         self.headers.setdefault(to or name, to or name)
