@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import phoncat as pc
-from tests.benchmarks.digitize import histogram_trial, random_curves, random_histogram
+from tests.benchmarks.digitize import curve_trial, histogram_trial, random_curves, random_histogram
 from tests.digitize.figures import EDGES, HEIGHTS, STEPS, bars, curve, draw, on_axis_lines, scan
 
 LOOKS = {"plain": {}, "outlined": {"ec": "k"}, "hollow": {"fill": False, "ec": "k"}}
@@ -224,3 +224,100 @@ def test_a_fitted_curve_that_runs_on_is_no_marker():
 
     image, ticks = draw(paint, y=(0, 1), dpi=150)
     assert np.allclose(pc.digitize_curve(image, **ticks, check=False)["x"], STEPS, atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("seed", "number"),
+    [(3141, 29), (3141, 86), (8, 24), (8, 96), (8, 836), (8, 221), (8, 901), (7, 151)],
+)
+def test_a_marker_that_another_series_covers_is_right_or_missing(seed, number):
+    good, _ = curve_trial(*random_curves(np.random.default_rng([seed, number])))
+    assert good
+
+
+def test_an_unclear_marker_is_read_on_request():
+    image, ticks, colour, own, _ = random_curves(np.random.default_rng([3141, 86]))
+    checked, unchecked = (
+        pc.digitize_curve(image, **ticks, colour=colour, check=check)["y"]
+        for check in (True, False)
+    )
+    assert np.isnan(checked[0])
+    assert unchecked[0] == pytest.approx(own[0], abs=0.05)
+
+
+def test_a_series_that_is_all_but_covered_is_not_swapped_for_the_other():
+    def paint(ax):
+        ax.plot(STEPS, curve(35) - 0.1 * (STEPS == 60), "ko", markersize=7)
+        ax.plot(STEPS, curve(35), "s", color="0.55", markersize=9)
+
+    image, ticks = draw(paint, y=(0, 1), dpi=150)
+    with pytest.raises(ValueError, match="Only one marker in the colour 'black'"):
+        pc.digitize_curve(image, **ticks, colour="black")
+
+
+@pytest.mark.parametrize("number", [11, 18, 144, 203, 227])
+def test_tick_labels_and_overlaps_are_no_reason_to_refuse_a_curve(number):
+    good, _ = curve_trial(*random_curves(np.random.default_rng([7, number])))
+    assert good
+
+
+@pytest.mark.parametrize(
+    ("seed", "number"), [(7, 530), (7, 635), (7, 699), (8, 131), (8, 647), (8, 905), (9, 970)]
+)
+def test_a_bar_under_a_curve_or_a_grid_line_is_not_taken_for_none(seed, number):
+    with pytest.raises(ValueError, match=r"may be hidden|no clear top"):
+        histogram_trial(*random_histogram(np.random.default_rng([seed, number])))
+
+
+@pytest.mark.parametrize(("seed", "number"), [(8, 823), (8, 888), (9, 112), (9, 644)])
+def test_zero_is_found_where_no_axis_line_is_drawn(seed, number):
+    good, _ = histogram_trial(*random_histogram(np.random.default_rng([seed, number])))
+    assert good
+
+
+@pytest.mark.parametrize("slip", [-3, 3])
+def test_whole_counts_mend_a_slip_in_both_ticks(slip):
+    image, ticks = draw(bars, dpi=150)
+    ticks["y"] = {(column, row + slip): value for (column, row), value in ticks["y"].items()}
+    assert np.allclose(pc.digitize_histogram(image, **ticks)["height"], HEIGHTS, atol=0.06)
+
+
+@pytest.mark.parametrize(
+    "look", [{"fc": "w", "ec": "k", "hatch": "xx"}, {"color": "0.35"}, {"rwidth": 0.8, "ec": "k"}]
+)
+def test_wide_bins_in_the_tails(look):
+    edges, heights = [0, 20, 30, 40, 50, 60, 80], [8, 16, 24, 19, 14, 9]
+    image, ticks = draw(lambda ax: ax.hist(edges[:-1], edges, weights=heights, **look))
+    with pytest.raises(ValueError, match=r"evenly spaced|uneven|no clear top|unexplained"):
+        pc.digitize_histogram(image, **ticks)
+
+
+@pytest.mark.parametrize("look", [{"rwidth": 0.8, "color": "0.6", "ec": "k"}, {"fill": False}])
+def test_a_cut_peak_on_a_scan_that_ends_at_the_frame(look):
+    image, ticks = draw(lambda ax: (bars(ax, **look), ax.set(ylim=(0, 20), title="")), y=(0, 10))
+    image, ticks = scan(image, ticks, tilt=1.5)
+    with pytest.raises(ValueError, match="reaches the top"):
+        pc.digitize_histogram(image, **ticks)
+
+
+def test_the_tallest_bar_may_be_the_highest_ink_of_all():
+    def paint(ax):  # as R draws it with no title
+        bars(ax, fill=False)
+        ax.set(title="", ylim=(0, 27), yticks=[0, 5, 10, 15])
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines["left"].set_bounds(0, 15)
+
+    image, ticks = draw(paint, y=(0, 15))
+    assert np.allclose(pc.digitize_histogram(image, **ticks)["height"], HEIGHTS, atol=0.2)
+
+
+def test_evenly_spaced_bars_do_not_pass_for_the_ticks_of_a_linear_axis():
+    def paint(ax):
+        edges = np.geomspace(10, 1000, 21)
+        ax.hist(edges[:-1], edges, weights=np.resize(HEIGHTS + 1, 20), ec="w")
+        ax.set_xscale("log")
+        ax.minorticks_off()
+
+    image, ticks = draw(paint, x=(10, 100), dpi=150)
+    with pytest.raises(ValueError, match="x axis seems log"):
+        pc.digitize_histogram(image, **ticks)

@@ -110,10 +110,12 @@ class Panel:
             placed = self.turn @ ends.T
             self.ticks[axis], self.lines[axis] = placed[axis], placed[1 - axis].mean()
         self.ruled, self.extent = map(np.array, zip(self._extent(0), self._extent(1), strict=True))
-        # With no such line, it lies where the grid ends.
-        for axis in np.flatnonzero(unruled).tolist():
+        # With no such line, it lies where the grid ends. One deep in the panel is part of the grid.
+        for axis in (axis for axis, ends in enumerate(points) if np.isnan(ends).any()):
             further = self.ruled[1 - axis, 0] - self.lines[axis]
-            if abs(further) < 0.45 * np.ptp(self.ruled[1 - axis]):
+            depth = -further / np.ptp(self.ruled[1 - axis])
+            unruled[axis] |= axis == 1 and 0.15 < depth < 0.45
+            if unruled[axis] and abs(depth) < 0.45:
                 self.lines[axis] += further
                 self.ticks[axis] -= further * self.turn[1 - axis, axis] / self.turn[axis, axis]
         self.ground, self.wall = np.where(unruled, -np.inf, self.lines)

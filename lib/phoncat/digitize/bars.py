@@ -80,7 +80,16 @@ def _measure(stairs: Staircase, bins: Bins, chances: Array) -> Array:
         rim = 0  # a true gap
     # The feet are a second opinion on the tick, unless something covers them.
     trust = (rim * up > -0.4 and abs(lifted * up) < 1.2) / 2 + (lifted * up < -1.2 and stairs.all)
-    return np.nan_to_num(peak(chances) - BASE - trust * lifted - rim).clip(0)
+    height = peak(chances) - BASE - trust * lifted - rim
+    return np.nan_to_num(height - _offset(height[height > 3], stairs.token)).clip(0)
+
+
+def _offset(height: Array, token: float) -> float:
+    """How far all bars stand above whole counts, if they plainly are counts."""
+    turn = np.exp(2j * np.pi * height / token).sum()
+    offset = np.angle(turn) * token / (2 * np.pi)
+    plain = abs(turn) ** 2 > 7 * len(height)  # Rayleigh's test, at about p = 0.001
+    return offset if plain and abs(offset) < min(6, token / 3) else 0
 
 
 def _among_others(stairs: Staircase, bins: Bins, height: Array, stacked: bool | None) -> Array:

@@ -1,14 +1,12 @@
 """Checks on a reading. The axes must be linear, and the reading, drawn back, must fit the ink."""
 
-from itertools import product
-
 import numpy as np
 from scipy import ndimage
 
 from ..normal import Array
 from .axes import Panel, Window, slope
 from .images import Mask, distance
-from .network import likeness, paper_of
+from .network import paper_of
 from .staircase import BASE, Bins, Staircase, peak
 
 STEPS = (0.1, 0.2, 0.25, 0.3, 0.5, 1, 2, 2.5, 5)  # between ticks, in units of a power of ten
@@ -22,7 +20,7 @@ def _evidence(marked: Mask, low: float, high: float, power: float) -> float:
     chance = marked.mean(1, keepdims=True).clip(0.03, 0.9)
     odds = np.log(np.where(marked, 0.9 / chance, 0.1 / (1 - chance)))
     sets = [step * unit * np.arange(low // (step * unit), high / (step * unit)) for step in STEPS]
-    sets += [np.linspace(low, high, count) for count in range(3, 8)]  # even steps, if not round
+    sets += [np.linspace(0, high, count) for count in range(3, 8)]  # even steps, if not round
     sets += [np.outer(unit / 10.0 ** np.arange(4), digits).ravel() for digits in DIGITS]
     shares = [(values**power - low**power) / (high**power - low**power) for values in sets]
     inner = [share[np.abs(share - 0.5) < 0.48] for share in shares]
@@ -42,19 +40,14 @@ def check_axes(panel: Panel) -> None:
             linear, root, log = (_evidence(marked, low, high, power) for power in (1, 0.5, 1e-6))
             # Ticks such as 10 and 1000 are a sign of a log scale in themselves.
             decades = low > 0 and np.log10(high / low).round(6).is_integer()
-            if max(root, log, 9 * decades) > max(linear, 3) + 3:
+            if max(root, log, 9 * decades) > max(linear, 2.5) + 3:
                 raise ValueError(f"The {'xy'[axis]} axis seems log scaled, or not linear. {ANYWAY}")
 
 
-def _upright(window: Window) -> Mask:
-    """The pixels that are on or next to an upright edge."""
-    return ndimage.maximum_filter1d(window.panel.faint < abs(slope(window.pixels.min(0).T)).T, 3)
-
-
-def _on_frame(rough: Staircase, x: Array, y: Array) -> Array:
-    """Which bars end where every upright line of the panel ends, or have sides that go on."""
-    window, upright = rough.window, _upright(rough.window)
-    tops, columns = window.position(1, y), window.position(0, x)
+def _on_frame(rough: Staircase, columns: Array, tops: Array) -> Array:
+    """Which bars end with the picture or with its upright lines, or have sides that go on."""
+    window = rough.window
+    upright = ndimage.maximum_filter1d(window.panel.faint < abs(slope(window.pixels.min(0).T)).T, 3)
     top, tallest = int(tops.max()), tops > tops.max() - 2
     # A y axis that stands apart from the x axis, as in R, ends at a tick and cuts nothing off.
     ground = (window.panel.ground - window.origin[1]) / window.scale[1]
@@ -62,21 +55,37 @@ def _on_frame(rough: Staircase, x: Array, y: Array) -> Array:
     apart = np.abs(np.arange(len(lines))[:, None] - columns[tallest]).min(1)
     lines &= (upright[BASE:top].mean(0) > 0.7) & (apart > np.ptp(columns[:2]) / 2 + 8)
     ended = lines.any() and (upright[top + 3 : top + 6, lines].sum(0) == 3).sum() < 3
-    return tallest & (ended or (rough.sides[:, top // 2 + 1 : top // 2 + 9] > 0.5).sum() > 3)
+    go_on = (rough.sides[:, top // 2 + 1 : top // 2 + 9] > 0.5).sum() > 3
+    cropped = top > 0.96 * window.size[1] and window.panel.extent[1, 1] == window.panel.bounds[1, 1]
+    return tallest & (ended or go_on or cropped)
 
 
-def _undivided(window: Window, bins: Bins, height: Array, stated: bool) -> Array:
+def _sides_above(rough: Staircase, columns: Array, tops: Array) -> Array:
+    """Which bars have a side that rises well above the outline, as that was read."""
+    window, (width, rows) = rough.window, rough.window.size
+    beside = np.abs(np.arange(width) - columns[:, None]) < np.ptp(columns[:2]) / 2 + 3
+    above = np.arange(0, rows, 2)[:, None] > (beside * tops[:, None]).max(0).clip(BASE) + 5
+    spare = ((rough.sides.max(0) > 0.5) & above).sum(0) > 10
+    sky = distance(window.pixels, paper_of(window.pixels)[0])[min(int(tops.max()) + 5, rows - 1)]
+    spare &= ndimage.maximum_filter1d(sky, 5) < 80  # an axis, or a line at the mean, goes on
+    return (beside & spare).any(1)
+
+
+def _undivided(fine: Staircase, bins: Bins, height: Array, stated: bool) -> Array:
     """Which bars seem to be only part of a wider one: level with the next, with no line between."""
     lower = np.minimum(height, np.r_[height[1:], 0]).astype(int)
     level = (np.abs(np.diff(height, append=0)) < 1) & (lower > 8)
-    ends = bins.spans[1].astype(int).clip(0, window.size[0] - 1)
-    line = _upright(window)[BASE:, ends].cumsum(0)[lower, range(len(ends))] / (lower + 1)
-    if any(others := (lower > 8) & ~level) and np.quantile(line[others], 0.2) > 0.8:
-        return level & (line < 0.6)
+    line = np.zeros(len(height))
+    for bar in np.flatnonzero(lower > 8):  # the median up a column leaves out hatching and curves
+        columns = bins.centres[bar] + bins.pitch * np.linspace(0.25, 0.75, 25)
+        strip = fine.window.pixels[:, BASE : BASE + lower[bar], columns.astype(int)]
+        line[bar] = np.ptp(np.median(strip, 1), axis=1).max()
+    if any(others := (lower > 8) & ~level) and np.quantile(line[others], 0.2) > 25:
+        return level & (line < np.quantile(line[others], 0.2) / 3)
     # With no lines, many level bars are likely only where they hold a few tokens each.
-    tokens = height / height[height > 3].min()
-    few = stated or np.abs(tokens - tokens.round())[tokens < 6].max() < 0.2
-    return level & (level.sum() > max(1, (lower > 8).sum() / 5) and not few)
+    tokens = height / (lowest := height[height > 3].min())
+    few = lowest < 2.5 * fine.token and np.abs(tokens - tokens.round())[tokens < 6].max() < 0.2
+    return level & (level.sum() > max(1, (lower > 8).sum() * (0.7 if few else 0.2)) and not stated)
 
 
 def _too_low(ink: Array, height: Array, pixel: float, on_axis: Mask) -> Array:
@@ -85,9 +94,29 @@ def _too_low(ink: Array, height: Array, pixel: float, on_axis: Mask) -> Array:
     line = (ink - ink[[0, -1]].max(0)).clip(0)  # without ticks, or ink that goes on upwards
     thickness, low = line.sum(0) / max(ink.max(), 50), height < 4 * pixel
     bare = np.quantile(thickness[free], 0.2) if any(free := low & on_axis & (ink[-1] < 20)) else 99
-    low &= (height > 0) | (thickness > bare + 0.35 * pixel)
+    seen = low & ((height > 0) | (thickness > bare + 0.35 * pixel))
+    low &= seen | ndimage.binary_fill_holes(height > 0)  # still lower ones may lie between
     read, raised = (np.cov(range(len(low)), aweights=height + h * low, ddof=0) for h in (0, pixel))
-    return low & (np.sqrt(raised / read.clip(0.25)) > 1.03)
+    return seen & (np.sqrt(raised / read.clip(0.25)) > 1.03)
+
+
+def _overlooked(fine: Staircase, bins: Bins, ink: Array, pixel: float) -> Array:
+    """Which bins, if they were read as empty, may yet hold a bar.
+
+    A curve may cover all but a trace of a low one, so even a faint sign counts where there is ink.
+    A grid line or a label may spoil the top of a tall one, which then needs no ink. Neither
+    sign means anything among the bars of other series.
+    """
+    up = np.arange(len(ink)) + 0.5 - BASE
+    inked = ndimage.maximum_filter1d(ink, 3, axis=0).T > 30
+    low = (fine.chances(bins)[:, :-1] * inked) @ (up > 4 * pixel)
+    tall = fine.pooled(fine.tops, bins.spans)[:, :-1] @ (up > 25)
+    tall *= _between_ticks(fine.window, bins)  # beyond them may be a legend, or another panel
+    return ((low > 0.035) | (tall > 0.07)) & fine.alone
+
+
+def _between_ticks(window: Window, bins: Bins) -> Array:
+    return window.ticked[:, bins.centres.astype(int).clip(0, window.size[0] - 1)].sum(0) > 0
 
 
 def check_bars(fine: Staircase, rough: Staircase, bins: Bins, tops: Array, stated: bool) -> None:
@@ -97,72 +126,24 @@ def check_bars(fine: Staircase, rough: Staircase, bins: Bins, tops: Array, state
     x, y = window.value(0, bins.centres), window.value(1, BASE + height)
     columns = np.linspace(bins.spans[0], bins.spans[1], 9, dtype=int).clip(0, window.size[0] - 1)
     seen = np.median(window.pixels[:, :, columns[1:-1]], 2).astype(np.uint8)  # channel, row, bar
-    ink = np.quantile(distance(window.pixels, paper_of(window.pixels)[0])[:, columns], 0.25, 1)
+    inks = distance(window.pixels, paper_of(window.pixels)[0])[:, columns]  # row, column, bar
+    ink, across = np.quantile(inks, 0.25, 1), inks[:, 1:-1].min(1)
     up = np.arange(len(ink))[:, None] + 0.5 - BASE
     fill = np.median(seen[:, (up > 0) & (up < height)], 1)
     spare = (distance(seen, fill) < 12) & (ink > 24) & (up > height + 2) & (up < height + 16)
     other = np.vstack([up, [0]]).clip(0)  # every height that a bar might have, and then no bar
     astray = (np.abs(other - height) > max(3 * pixel, 2.5)) & (other.clip(height) > 4 * pixel)
-    # In an empty bin, even a faint sign of a bar counts if it is inked. Only the close-up sees it.
-    faint = 2.5 * fine.chances(bins).T * (np.pad(ink, [(0, 1), (0, 0)]) > 30)
-    doubt = np.where(height > 0, tops.T, faint) * astray
-    ticked = window.ticked[:, columns[4]].sum(0) > 0
+    unclear = (tops.T * astray).sum(0) > (0.25 if bins.pitch * window.scale[0] > 6 else 0.4)
+    ticked = _between_ticks(window, bins)
+    drawn = rough.window.position(0, x), rough.window.position(1, y)
     problems = {
-        "reaches the top of the axes, or a taller one has lost its top": _on_frame(rough, x, y),
-        "is in uneven bins, or needs a bin_width": _undivided(window, bins, height, stated),
+        "reaches the top of the axes, or a taller one has lost its top": _on_frame(rough, *drawn),
+        "is in uneven bins, or needs a bin_width": _undivided(fine, bins, height, stated),
         "is too low to measure, and could move the SD": _too_low(ink, height, pixel, ticked),
-        "leaves ink unexplained above it": spare.sum(0) > 11,
-        "has no clear top": doubt.sum(0) > (0.25 if bins.pitch * window.scale[0] > 6 else 0.4),
+        "leaves ink unexplained above it": (spare.sum(0) > 11) | _sides_above(rough, *drawn),
+        "has no clear top": unclear,
+        "may be hidden by other ink": (height == 0) & _overlooked(fine, bins, across, pixel),
     }
     for problem, bars in problems.items():
         if bars.any():
             raise ValueError(f"The bar at x = {x[bars][bars.sum() // 2]:.3g} {problem}. {ANYWAY}")
-
-
-class Stamps:
-    """The ink of a series in a square around each marker that was read."""
-
-    def __init__(self, window: Window, colour: Array, radius: float, x: Array, y: Array):
-        self.window, self.radius, self.x, self.y = window, radius, x, y
-        self.reach = round(1.4 * radius / window.scale[0])
-        self.square = np.indices((2 * self.reach + 1,) * 2).reshape(2, -1) - self.reach
-        self.ink = likeness(window.pixels, colour)
-        self.read = self._around(self.ink, self.x, self.y)
-
-    def _around(self, image: Array, x: Array | float, y: Array) -> Array:
-        centres = np.broadcast_arrays(self.window.position(1, y), self.window.position(0, x))
-        at = np.array(centres)[..., None] - 0.5 + self.square[:, None]
-        return ndimage.map_coordinates(image, at, order=1)
-
-    def alternate(self) -> bool:
-        """Whether the markers are two series in turn: they zigzag, or every other one differs."""
-        travel, rise = np.abs(np.diff(self.y)).sum(), np.ptp(self.y)
-        looks = np.array([np.median(self.read[first::2], 0) for first in (0, 1)])
-        within = np.median(((self.read - np.resize(looks, self.read.shape)) ** 2).sum(1))
-        unlike = (np.diff(looks, axis=0) ** 2).sum() / (within + (looks**2).sum() / 100)
-        zigzag = travel - 2 * rise > np.ptp(self.window.panel.values[1]) / 2
-        return len(self.x) > 5 and (zigzag or unlike * len(self.x) * travel > 25 * rise)
-
-    def on_frame(self, x: float) -> tuple[float, float]:
-        """The y at which a marker cut by the frame best fits the ink at `x`, and how well."""
-        panel, stamp = self.window.panel, np.median(self.read, 0)
-        y = np.interp(x, self.x, self.y) + np.ptp(self.y) * np.linspace(-0.25, 0.25, 200)
-        at = np.column_stack(np.broadcast_arrays(panel.position(0, x), panel.position(1, y)))
-        edges = np.column_stack([panel.lines[::-1], panel.ruled, panel.ticks])  # where it may lie
-        inside = ((at > edges[:, 0] - 2) & (at < edges[:, 2] + 2)).all(1)
-        y = y[inside & (np.abs(at[..., None] - edges) < self.radius).any((1, 2))]
-        if not len(y):
-            return np.nan, 0
-        # The frame and the grid are longer than any marker, and hide what is under them.
-        lengths = 4 * self.reach * np.eye(2, dtype=int) + 1
-        lines = np.max([ndimage.grey_opening(self.ink, size) for size in lengths], 0)
-        ink, clear = self._around(self.ink, x, y), self._around(lines, x, y) < 0.3
-        # What is left lies towards the middle of the panel, from about the marker's centre on.
-        inward = np.sign([self.y.mean() - y.mean(), self.x.mean() - x])[:, None] * self.square
-        kept = [[offset >= start for start in (-np.inf, 0, self.reach / 4)] for offset in inward]
-        parts = np.array([stamp * rows * columns for rows, columns in product(*kept)])
-        due, miss = clear @ parts.T**2, (clear[:, None] * (ink[:, None] - parts) ** 2).sum(2)
-        fit = ((due - miss) / (due + 0.03 * stamp @ stamp)).max(1)
-        # With no y axis drawn, what lies beyond the ticks may as well be one of their labels.
-        unsure = np.isinf(panel.wall) and at[0, 0] < panel.ticks[0, 0] - self.radius
-        return y[fit.argmax()], min(fit.max(), 0.5 if unsure else 1)

@@ -1,6 +1,7 @@
 """Reading the markers of a printed identification curve."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from scipy.special import expit
 from ..normal import Array
 from . import network
 from .axes import Panel, Show, Ticks, Window
-from .checks import ANYWAY, Stamps, check_axes
+from .checks import ANYWAY, check_axes
 from .images import Colour, Picture, Pixels, match, names, open_image
+from .stamps import Stamps
 
 RGB = ["red", "green", "blue"]
 SIDE, RADII = 448, (4.5, 8)  # in pixels: the panel, and the markers, that the network reads best
@@ -23,14 +25,20 @@ NO_MARKERS = "No series of markers found: it takes three shapes, each 5 pixels a
 CHOOSE = "Choose one series with colour= or hollow=, or leave out a legend with region=."
 
 
-def _maps(window: Window, colour: Array | None = None, hollow: bool | None = None) -> np.ndarray:
-    """What the network makes of a window.
+def _maps(
+    window: Window, colour: Array | None = None, hollow: bool | None = None, mirror: tuple = ()
+) -> np.ndarray:
+    """What the network makes of a window, which it may see with x (0) or y (1) in a `mirror`.
 
     Maps 0 to 2 are the centres of the series' markers, of any marker, and of the series' hidden
     ones. Then come the way (x, y) from a cell to the first two, a marker's size, and if it is open.
     """
-    cue = 0.7 * window.ticked + ASKED[hollow]
-    return network.run("markers", network.features(window.pixels, colour, cue))
+    seen = network.features(window.pixels, colour, 0.7 * window.ticked + ASKED[hollow])
+    axes = tuple(2 - axis for axis in mirror)
+    maps = np.flip(network.run("markers", np.ascontiguousarray(np.flip(seen, axes))), axes)
+    for axis in mirror:
+        maps[[3 + axis, 5 + axis]] *= -1
+    return maps
 
 
 def _peaks(window: Window, odds: np.ndarray, way: np.ndarray, **traits: np.ndarray) -> pd.DataFrame:
@@ -87,15 +95,18 @@ def _series(every: pd.DataFrame, colour: Colour | None, hollow: bool | None) -> 
         groups = every.groupby(fcluster(tree, apart, "distance"))
         if (groups["x"].diff() < np.ptp(every["x"]) / 100).sum() < 3 or sum(every["hollow"]) > 3:
             break
-    # A few markers in a shade of their own are partly covered ones.
-    fewest = min(3 if colour is None else 2, groups.size().max())
-    series = [rows for _, rows in groups if len(rows) >= fewest]
+    # A few markers in a shade of their own are most likely partly covered ones.
+    most = groups.size().max()
+    series = [rows for _, rows in groups if len(rows) >= min(3, most) or colour is not None]
+    rarity = np.array([25 * (1 - len(rows) / most) for rows in series])
     shades = np.array([rows[RGB].median() for rows in series])
     if colour is None and len(series) > 1:
         raise ValueError(f"Say which series to read, with colour=. Found: {names(shades)}.")
     thin = np.array([[rows["hollow"].mean() > 0.5] for rows in series])  # blur pales a thin rim
     deepened = (shades - thin * (255 - shades) / 4).clip(0)
-    own = series[0 if colour is None else match(colour, deepened)]
+    own = series[0 if colour is None else match(colour, deepened, rarity)]
+    if len(own) < 2:
+        raise ValueError(f"Only one marker in the colour {colour!r} is clear. Others may cover it.")
     fewer, more = sorted((own[own["hollow"]], own[~own["hollow"]]), key=len)
     if len(fewer) >= max(3, len(more) / 3):
         raise ValueError("This colour has both open and filled markers. Choose with hollow=.")
@@ -105,25 +116,35 @@ def _series(every: pd.DataFrame, colour: Colour | None, hollow: bool | None) -> 
 def _apart(panel: Panel, these: pd.DataFrame, those: pd.DataFrame) -> Array:
     """How many pixels lie between each of these markers and the nearest of those."""
     a, b = (panel.position(0, t["x"]) + 1j * panel.position(1, t["y"]) for t in (these, those))
-    return np.abs(a[:, None] - b).min(1)
+    return np.abs(a[:, None] - b).min(1, initial=np.inf)
 
 
-def _rows(stamps: Stamps, suspected: Array, others: Array, near: float, check: bool) -> pd.Series:
-    """The y at each x: of markers that were read, that are hidden, and that the frame cuts."""
-    seen, rows = stamps.x, dict(zip(stamps.x, stamps.y, strict=True))
+def _leading(peaks: pd.DataFrame, claim: pd.Series, near: float, share: float) -> pd.DataFrame:
+    """The markers whose `claim` to their x is at least this share of the best one's."""
+    x = peaks["x"].to_numpy()
+    best = (claim.to_numpy() * (np.abs(x[:, None] - x) < near)).max(1, initial=0)
+    return peaks[claim >= share * best]
+
+
+def _rows(stamps: Stamps, suspected: Array, shared: Array, near: float, check: bool) -> pd.Series:
+    """The y at each x: of markers that were read, that are hidden, and that the frame cuts.
+
+    A marker may be hidden where the network `suspected` one, or at a step `shared` with others.
+    """
+    rows, seen = dict(zip(stamps.x, stamps.y, strict=True)), np.sort(np.r_[stamps.x, shared])
+    seen = seen[np.diff(seen, prepend=-np.inf) > near]
     beats = np.diff(seen) / np.median(np.diff(seen))
     even = np.abs(beats - 1) < 0.1
     skipped = (np.abs(beats - 2) < 0.1) & np.r_[False, even[:-1]] & np.r_[even[1:], False]
-    same_steps = (np.abs(seen[:, None] - others).min(1, initial=np.inf) < near).mean() > 0.5
-    hidden = np.r_[others if same_steps else [], suspected, (seen[1:] + seen[:-1])[skipped] / 2]
+    hidden = np.r_[shared, suspected, (seen[1:] + seen[:-1])[skipped] / 2]
     pace = np.ptp(seen) / round(beats.sum())
     for x in np.r_[hidden, seen[0] + pace * np.r_[: beats.sum() + 9, -1:-9:-1]]:
         gap = np.abs([*rows] - x).min()
         if gap > max(2 * near, pace / 3) and (x in hidden or gap < 1.5 * pace):
-            y, fit = stamps.on_frame(x) if x not in hidden or not same_steps else (np.nan, 0)
+            y, fit = (np.nan, 0) if x in hidden and len(shared) else stamps.on_frame(x)
             if fit > 0.6 or x in hidden:
                 rows[x] = y if fit > 0.6 else np.nan
-            elif fit > 0.2 and check:
+            elif fit > 0.1 and check:
                 raise ValueError(f"The axes seem to cut off a marker at x = {x:.3g}. {ANYWAY}")
     return pd.Series(rows).sort_index()
 
@@ -177,26 +198,34 @@ def digitize_curve(
     series = _series(every, colour, hollow)
     longest, shade = np.ptp(panel.extent, axis=1).max(), series[RGB].median().to_numpy()
     window = Window.whole(panel, min(np.clip(SIDE, *np.divide(RADII, radius) * longest), 2 * SIDE))
-    maps = _maps(window, shade, series["hollow"].all())
+    look = partial(_maps, window, shade, series["hollow"].all())
+    maps = look()
     own, hidden = _peaks(window, maps[0], maps[3:5]), _peaks(window, maps[2], 0 * maps[3:5])
     own = own[_apart(panel, own, every) < 2 * radius]  # both looks must find something there
 
     near = np.ptp(panel.value(0, [0, max(radius, 3)]))
-    xs, sure = own["x"].to_numpy(), own["sure"].to_numpy()
-    claim = sure * np.where(_apart(panel, own, series) < radius / 2, 1, 0.6)
-    rival = (claim * (np.abs(xs[:, None] - xs) < near)).max(1, initial=0)  # the best at that x
-    table = own.loc[(sure > SURE) & (claim > 0.7 * rival), ["x", "y"]]
+    claim = own["sure"] * np.where(_apart(panel, own, series) < radius / 2, 1, 0.6)
+    table = _leading(own, claim, near, 0.7).query("sure > @SURE")
     if len(table) < 3:
         raise ValueError(NO_MARKERS)
-    stamps = Stamps(window, shade, radius, *table.to_numpy().T)
+    stamps = Stamps(window, shade, radius, *table[["x", "y"]].to_numpy().T)
     spare = _apart(panel, series, table) > radius  # those that the reading leaves unexplained
     doubled = np.r_[stamps.x[1:][np.diff(stamps.x) < near], series["x"][spare & (spare.sum() > 3)]]
     if len(doubled):
         raise ValueError(f"Two markers stand at x = {doubled[0]:.3g}. {CHOOSE}")
-    if check and steps is None and stamps.alternate():
+    others = every.drop(series.index)
+    shared = others["x"].to_numpy()
+    if (np.abs(stamps.x[:, None] - shared).min(1, initial=np.inf) < near).mean() <= 0.5:
+        shared = shared[:0]  # the other series have steps of their own
+    if check and steps is None and stamps.alternate(alone=not len(shared)):
         raise ValueError(f"Two series alternate, in two shapes or close colours. {CHOOSE} {ANYWAY}")
-    others = every["x"].drop(series.index).to_numpy()
-    found = _rows(stamps, np.r_[xs, hidden["x"]], others, near, check and steps is None)
+    found = _rows(stamps, np.r_[own["x"], hidden["x"]], shared, near, check and steps is None)
+    touched = _apart(panel, table, others) < 2.5 * radius
+    # A marker that another covers in part is unclear, unless it keeps its place in a mirror.
+    for maps in map(look, [(0,), (1,)] if check and touched.any() else []):
+        again = _peaks(window, maps[0], maps[3:5])
+        moved = _apart(panel, table, _leading(again, again["sure"], near, 1)) > radius / 4
+        found[stamps.x[touched & moved]] = np.nan
     if steps is not None:
         for at in stamps.x[np.abs(stamps.x[:, None] - steps).min(1, initial=np.inf) > near]:
             raise ValueError(f"The marker at x = {at:.3g} is at no step.")

@@ -78,6 +78,7 @@ class Series:
             ours = ndimage.maximum_filter(likeness(window.pixels, self.shade), 3)
             stairs.tops[:-1] *= 0.03 + ours[:, ::2] ** 2
             stairs.tops /= stairs.tops.sum(0)
+            stairs.sides *= ours[::2] > 0.3
             stairs.others[:] = False  # an outline stands on nothing
         return stairs
 

@@ -38,6 +38,7 @@ class Staircase:
 
     def __init__(self, window: Window, colour: Array | None = None, pixels: Pixels | None = None):
         self.all, pixels = colour is None, window.pixels if pixels is None else pixels
+        self.alone = self.all or pixels is not window.pixels  # whether it sees no other series
         maps = network.run("bars", network.features(pixels, colour, window.ticked))
         # A cell has two maps for its two rows, or for its two columns.
         ends, sides = maps[:8].reshape(2, 2, 2, *maps.shape[1:])
@@ -48,6 +49,7 @@ class Staircase:
         self.sides = expit(np.moveaxis(sides, 1, 3)).reshape(2, -1, window.size[0])  # left, right
         self.inside = maps[8] > 0  # the cells of these bars
         self.others = maps[9, BASE // 2 + 1 :].max(0) > 0  # the columns of other series
+        self.token = float(np.ptp(window.position(1, [0, 1])))  # the rows that a count of 1 takes
         self.barred = self.tops[-1] < 0.5
         self.outline = np.where(self.barred, self.tops[:-1].argmax(0), BASE)
 
@@ -133,7 +135,7 @@ class Staircase:
         ink = distance(self.window.pixels, network.paper_of(self.window.pixels)[0])
         columns = np.linspace(bins.spans[0], bins.spans[1], 9, dtype=int).clip(0, ink.shape[1] - 1)
         level = ndimage.maximum_filter1d(ink[:, columns[1:-1]].min(1).T, 3) > 20  # inked all across
-        chances, token = self.pooled(self.tops, bins.spans), np.ptp(self.window.position(1, [0, 1]))
+        chances, token = self.pooled(self.tops, bins.spans), self.token
         tops, empty = chances[:, :-1], chances[:, -1:]
         up = np.arange(len(ink)) + 0.5 - BASE - np.linspace(-2, 2, 17)[:, None]  # outlines shift it
         whole = np.exp(-((up - token * np.round(up / token).clip(1)) ** 2))

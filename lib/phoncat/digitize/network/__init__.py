@@ -46,8 +46,8 @@ def features(rgb: np.ndarray, colour: Array | None, cue: np.ndarray) -> np.ndarr
 
 
 def likeness(rgb: np.ndarray, colour: Array) -> np.ndarray:
-    """1 where a picture has a colour, and 0 on paper and on other hues."""
-    return (features(rgb, colour, rgb[0])[6] / 2).clip(0, 1)
+    """1 where a picture has a colour, and 0 on paper, on other hues and on far deeper shades."""
+    return np.interp(features(rgb, colour, rgb[0])[6] / 2, [0, 1, 1.3, 1.5], [0, 1, 1, 0])
 
 
 def unet(kind: str, x: Any, convolve: Callable, enlarge: Callable, rectify: Callable) -> Any:
