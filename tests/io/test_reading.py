@@ -81,14 +81,16 @@ def test_labels_in_any_script(saved, encoding, labels):
     assert pc.read_production(saved(text, encoding))["category"].tolist() == labels
 
 
-def test_a_doubtful_code_page_is_shown(saved):
-    path = saved("category,place,vot\n" + "평음,labial,10.5\n격음,labial,80.5\n" * 50, "cp949")
-    table = pc.read_production(path)
-    means = table.groupby("category", sort=False)["vot"].mean()
-    assert means.tolist() == [10.5, 80.5]
-    assert "encoding=" in table.attrs["notes"][0]
-    assert str(list(means.index)) in table.attrs["notes"][0]
-    assert set(pc.read_production(path, encoding="cp949")["category"]) == {"평음", "격음"}
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("cp949", ["평음", "격음"]), ("cp949", ["ㅂ", "ㅃ"]), ("cp932", ["有声", "無声"])],
+)
+def test_a_doubtful_code_page_is_asked_for(saved, encoding, labels):
+    rows = "{},labial,10.5\n{},labial,80.5\n".format(*labels)
+    path = saved("category,place,vot\n" + rows * 50, encoding)
+    with pytest.raises(ValueError, match=r"data\.csv.*encoding="):
+        pc.read_production(path)
+    assert set(pc.read_production(path, encoding=encoding)["category"]) == set(labels)
 
 
 def test_an_accent_late_in_a_long_file(saved):

@@ -108,18 +108,29 @@ def _workbook(path: Path, known: set[str], sheet: str | None) -> pd.DataFrame:
 
 
 def _detect(path: Path) -> str:
+    """A text file's encoding. Garbled labels may merge, so a weak guess will not do."""
     import chardet
 
     data = path.read_bytes()
     guess = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
-    return str(guess["encoding"])
+    name = guess["encoding"]
+    if not name:  # a binary file
+        raise ValueError(NO_TABLE.format(path.name))
+    # Lone accents, as in café, say little about the code page, but are safe to read as Western.
+    western = data.decode(name, "replace") == data.decode("cp1252", "replace")
+    if guess["confidence"] < 0.05 and (not western or re.search(rb"[\x80-\xdf][\x80-\xff]", data)):
+        raise ValueError(
+            f"{path.name} is in an encoding that is unclear. Save it as CSV UTF-8 or .xlsx, or "
+            "pass encoding='cp1252' (Western), 'cp949' (Korean) or the like."
+        )
+    return name
 
 
 def decode(path: Path, encoding: str | None) -> str:
     """A text file with plain line ends."""
     try:
         return path.read_text(encoding or _detect(path)).lstrip("\ufeff")
-    except (UnicodeError, LookupError):  # a binary file has no encoding
+    except (UnicodeError, LookupError):
         raise ValueError(NO_TABLE.format(path.name)) from None
 
 
