@@ -171,6 +171,8 @@ def test_a_column_is_found_in_any_case():
         ({"encodings": [Encoding("range", VO.know)]}, "already an encoding called 'range'"),
         ({"encodings": [Encoding("x", widened, {"width": (0, 0, 0)})]}, "'x' must give"),
         ({"encodings": [Encoding("x", lambda talkers: talkers.apart.mean)]}, "'x' must give"),
+        ({"encodings": [Encoding("x", AAF.know, contains={"AFF": {}})]}, "'x' contains {'AFF'}"),
+        ({"cues": ["vot", "place"]}, "no column twice"),
         ({"observers": ["ideal", pc.Observer("ideal")]}, "name of its own"),
     ],
 )

@@ -7,22 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arguments import number
 from ..normal import Array
 from .kernel import VARIANTS
 
 COLUMNS = ["category", "cue", "mean", "sd"]
 MAX_CUES = 24  # a product of that many variances still fits in a float
 MAX_CATEGORIES, MAX_EXEMPLARS, MAX_ROWS = 100, 5_000_000, 20_000_000
-
-
-def number(name: str, value: Any, low: float, high: float, whole: bool = False) -> Any:
-    """A setting as a plain number, or an error that names it."""
-    real = isinstance(value, int | float | np.integer | np.floating) and type(value) is not bool
-    if not (real and low <= value <= high) or (whole and value % 1):
-        kind, form = ("a whole number", ",") if whole else ("a number", ",.7g")
-        limits = f"from {low:{form}} to {high:{form}}"
-        raise ValueError(f"{name} must be {kind} {limits}, not {value!r}.")
-    return int(value) if whole else float(value)
 
 
 def arrays(name: str, table: pd.DataFrame) -> tuple[list[Any], list[Any], Array, Array]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .plan import COLUMNS, Plan, number
+from ..arguments import number
+from .plan import COLUMNS, Plan
 from .running import Collapse, run_all
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .plan import COLUMNS, MAX_ROWS, Plan, number
+from ..arguments import number
+from .plan import COLUMNS, MAX_ROWS, Plan
 from .running import run_all
 from .simulation import simulate
 

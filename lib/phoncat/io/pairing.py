@@ -22,6 +22,7 @@ def prepare_production(source: Source, cues: Sequence[str], by: Sequence[str]) -
     A token has NaN for a cue that it lacks. A summary has `_n`, `_mean` and `_sd` for each cue,
     all 0 where it lacks that cue, and any correlations as `A_B_r`, in the order of `cues`.
     """
+    _check_names(cues, by)
     table = _production(source, cues, by)
     for name, part in product([*cues, *by], ("", *PARTS)):  # also as the caller spelled them
         if key(name) + part in table:
@@ -47,6 +48,7 @@ def pair(
     hold_out: str | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Both tables, complete and agreeing in labels and scales, and notes on what that took."""
+    _check_names(cues, [feature])
     names = [key(cue) for cue in cues]
     asked = [feature, hold_out] if hold_out and key(hold_out) not in names else [feature]
     by = [key(name) for name in asked]
@@ -79,9 +81,12 @@ def _labels(table: Sheet, *names: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name in table]
 
 
-def _production(source: Source, cues: Sequence[str], by: Sequence[str]) -> Sheet:
+def _check_names(cues: Sequence[str], by: Sequence[str]) -> None:
     if not cues or len(set(map(key, [*cues, *by]))) < len([*cues, *by]):
-        raise ValueError(f"Name at least one cue, and no column twice, not {[*cues, *by]}.")
+        raise ValueError(f"Name one or more cues, and no column twice, not {[*cues, *by]}.")
+
+
+def _production(source: Source, cues: Sequence[str], by: Sequence[str]) -> Sheet:
     table = production_sheet(source, Options(cues=cues, by=by))
     cues, by = [key(cue) for cue in cues], [key(name) for name in by]
     choose_people(table, "talker")

@@ -59,7 +59,7 @@ def screen(design: Design) -> tuple[Design, dict[object, str], str]:
     at_place, doubt = doubts(sums.groupby("cell").sum()), doubts(sums.groupby("who").sum())
     backwards = at_place == BACKWARDS
     doubt[(doubts(sums) == BACKWARDS).groupby("who").any()] = BACKWARDS
-    if _one_sided(design).any():  # then even good listeners have nothing to follow
+    if design.one_sided.any():  # then even good listeners have nothing to follow
         doubt[doubt == GUESSES] = ""
     if backwards.any() and (not backwards.all() or (doubt == BACKWARDS).all()):
         raise ValueError(
@@ -84,17 +84,10 @@ def _places(design: Design, which: Array) -> str:
     return some((describe(cell) for _, cell in design.cells[which].iterrows()), 12)
 
 
-def _one_sided(design: Design) -> Array:
-    """The cells at all of whose steps most responses are the same, though there was a choice."""
-    cell = design.cell[design.steps.continuum]
-    answers = pd.Series(design.counts[0].argmax(-1)).groupby(cell).nunique()
-    return np.asarray((answers < 2) & (design.offered.sum(1) > 1))
-
-
 def _obstacle(design: Design, doubt_at_place: Array, cues: str) -> str:
-    if np.bincount(design.rate).max() < 2:
+    if not design.varied:
         return f"Listeners heard only one {design.feature}, which cannot test an effect of it."
-    if (bad := _one_sided(design)).any():
+    if (bad := design.one_sided).any():
         return (
             f"Most responses are the same at every step for {_places(design, bad)}: the steps lie "
             f"on one side of the boundary, or the responses do not follow {cues}."
@@ -158,5 +151,5 @@ def cautions(design: Design, range_term: bool) -> Iterator[str]:
     for name, rows in (("production", table), ("responses", design.responses)):
         if "rate" not in by and "rate" in rows and rows["rate"].nunique() > 1:
             yield f"Only the {name} table has rates, so they are pooled."
-    if unused := sorted(set(table["category"]) - set(design.categories)):
+    if unused := sorted(set(table["category"].unique()) - set(design.categories)):
         yield f"No listener answered {some(unused)}, so the models do not offer it either."

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arguments import number
 from ..encodings import AAF, AAF_WIDE, BLEND, EAR, GAIN, VO, Combination, Encoding
 from ..io import LIMITS
 from ..io.pairing import pair, prepare_production
@@ -118,9 +119,8 @@ def compare(
     >>> result.verdict, bool(0 < result.gain["low"] < result.gain["high"] < 1)
     ('uses', True)
     """
-    for name, value, most in ("resamples", resamples, MAX_RESAMPLES), ("seed", seed, 2**64):
-        if not isinstance(value, int | np.integer) or not 0 <= value <= most:
-            raise ValueError(f"{name} must be a whole number from 0 to {most:,}, not {value!r}.")
+    resamples = number("resamples", resamples, 0, MAX_RESAMPLES, whole=True)
+    seed = number("seed", seed, 0, 2**64, whole=True)
     if 0 < resamples < 100:
         raise ValueError(f"A 95% interval takes at least 100 resamples, not {resamples}.")
     noisy, free = (replace(o, free=(*o.free, "range")) if range_term else o for o in (NOISY, FREE))
@@ -135,8 +135,8 @@ def compare(
         "observers": [observer.name for observer in chosen],
         "range_term": bool(range_term),
         "independent": bool(independent),
-        "resamples": int(resamples),
-        "seed": int(seed),
+        "resamples": resamples,
+        "seed": seed,
     }
     contest = estimates.Contest(design, entrants, chosen, design.counts, design.talkers)
     return Comparison(contest, free, settings, remarks)
@@ -194,8 +194,6 @@ def _design(
 ) -> tuple[Design, str | None, list[str]]:
     """Both tables as arrays, the column to hold out by, and notes on reading them."""
     cues = _listed(cues)
-    if not cues or len(set(cues)) < len(cues):
-        raise ValueError(f"cues must name at least one column, and each once, not {cues}.")
     if taken := RESERVED & {key(name) for name in [*cues, feature]}:
         raise ValueError(f"The results use the name {taken.pop()!r}, so rename that column.")
     hold_out = None if hold_out == estimates.FIFTHS else hold_out  # as stored settings name it
@@ -227,6 +225,8 @@ def _encodings(yours: list) -> list[Encoding | Combination]:
             name = encoding.name
             if found.setdefault(name, encoding) != encoding or name in estimates.YARDSTICKS:
                 raise ValueError(f"There is already an encoding called {name!r}. Rename yours.")
+        if isinstance(given, Encoding) and (unknown := given.contains.keys() - found.keys()):
+            raise ValueError(f"{name!r} contains {unknown}, but only {[*found]} come before it.")
     return [*found.values(), AAF_WIDE]
 
 

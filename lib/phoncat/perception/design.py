@@ -114,6 +114,14 @@ class Design(Stimuli):
             raise ValueError(NO_VALUES.format(self.cues[0], where))
         self.counts = self.unflatten(self.tally(self.step_of_row).sum(0))
         self.trials = self.counts[0].sum(-1, keepdims=True)
+        self.varied = np.bincount(self.rate).max() > 1  # whether any rate has several places
+
+    @cached_property
+    def one_sided(self) -> Array:
+        """The cells at all of whose steps most responses are the same, despite a choice."""
+        cell = self.cell[self.steps.continuum]
+        answers = pd.Series(self.counts[0].argmax(-1)).groupby(cell).nunique()
+        return np.asarray((answers < 2) & (self.offered.sum(1) > 1))
 
     def by_cell(self) -> "Design":
         """The same responses, with one continuum for each place and rate."""

@@ -130,7 +130,7 @@ def _talkers_p(design: Design, units: Units, means: Array) -> float:
 
     Each has an F test, with Box's degrees of freedom, and Simes's rule combines them.
     """
-    if np.bincount(design.rate).max() < 2:
+    if not design.varied:
         return np.nan
     first = np.unique(design.cell, return_index=True)[1]  # a continuum of each cell
     means = np.vstack([design.talkers.apart.mean, means])[:, first]
