@@ -12,7 +12,7 @@ import phoncat as pc
 from tests.digitize.figures import STEPS, bars, curve, draw, errors, on_axis_lines, scan
 
 A4 = {"size": (8.27, 11.69), "dpi": 300}
-SEED = 3141  # kept for measuring: develop the digitizers on other seeds
+SEED = 20270104  # kept for measuring: develop the digitizers on other seeds
 THEMES = ["default", "ggplot", "bmh", "fivethirtyeight", "grayscale", "classic", "seaborn-v0_8"]
 LOOKS = [
     {},
@@ -31,6 +31,11 @@ def hatched(ax):
 
 def markers(ax):
     ax.plot(STEPS, curve(35), "ro-")
+
+
+def overlapping(ax):
+    markers(ax)
+    ax.plot(STEPS, curve(42), "bs-")
 
 
 def printed(paint, rng, **ticks):
@@ -132,6 +137,7 @@ def measure():
         ("a half-page histogram, by colour", histogram, draw(bars, **wide), 0, {"colour": "blue"}),
         ("a full-page histogram", histogram, draw(bars, **A4), 0, {}),
         ("one curve of six", points, draw(markers, y=(0, 1), grid=(3, 2), **A4), 0, {}),
+        ("a curve under another", points, draw(overlapping, y=(0, 1), **wide), 0, {"colour": "r"}),
     ]
     with tempfile.TemporaryDirectory() as folder:
         for what, read, (image, ticks), tilt, options in cases:

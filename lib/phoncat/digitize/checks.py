@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.special import pdtrc
 
 from ..normal import Array
 from .axes import Panel, Window, slope
@@ -52,7 +53,7 @@ def _on_frame(rough: Staircase, columns: Array, tops: Array) -> Array:
     # A y axis that stands apart from the x axis, as in R, ends at a tick and cuts nothing off.
     ground = (window.panel.ground - window.origin[1]) / window.scale[1]
     lines = upright[int(ground if 0 < ground < BASE - 8 else BASE) + 3] & upright[top - 3]
-    apart = np.abs(np.arange(len(lines))[:, None] - columns[tallest]).min(1)
+    apart = np.abs(np.arange(len(lines))[:, None] - columns[tops > top - 8]).min(1)
     lines &= (upright[BASE:top].mean(0) > 0.7) & (apart > np.ptp(columns[:2]) / 2 + 8)
     ended = lines.any() and (upright[top + 3 : top + 6, lines].sum(0) == 3).sum() < 3
     go_on = (rough.sides[:, top // 2 + 1 : top // 2 + 9] > 0.5).sum() > 3
@@ -82,10 +83,13 @@ def _undivided(fine: Staircase, bins: Bins, height: Array, stated: bool) -> Arra
         line[bar] = np.ptp(np.median(strip, 1), axis=1).max()
     if any(others := (lower > 8) & ~level) and np.quantile(line[others], 0.2) > 25:
         return level & (line < np.quantile(line[others], 0.2) / 3)
-    # With no lines, many level bars are likely only where they hold a few tokens each.
-    tokens = height / (lowest := height[height > 3].min())
-    few = lowest < 2.5 * fine.token and np.abs(tokens - tokens.round())[tokens < 6].max() < 0.2
-    return level & (level.sum() > max(1, (lower > 8).sum() * (0.7 if few else 0.2)) and not stated)
+    # With no lines, level bars are likely only where they hold a few tokens each, and then only
+    # as often as two Poisson counts agree. The lowest bar holds at least one token.
+    lowest = height[height > 3].min()
+    many = lowest > 2.5 * fine.token and level.sum() > max(1, (lower > 8).sum() / 5)
+    token = min(fine.token, lowest)
+    agree = max(1, 2 / token) / np.sqrt(4 * np.pi * lower[lower > 8] / token)
+    return level & ((many or pdtrc(level.sum() - 1, agree.sum()) < 0.04) and not stated)
 
 
 def _too_low(ink: Array, height: Array, pixel: float, on_axis: Mask) -> Array:
