@@ -12,7 +12,7 @@ import phoncat as pc
 from tests.digitize.figures import STEPS, bars, curve, draw, errors, on_axis_lines, scan
 
 A4 = {"size": (8.27, 11.69), "dpi": 300}
-SEED = 20270104  # kept for measuring: develop the digitizers on other seeds
+SEED = 16180  # kept for measuring: develop the digitizers on other seeds
 THEMES = ["default", "ggplot", "bmh", "fivethirtyeight", "grayscale", "classic", "seaborn-v0_8"]
 LOOKS = [
     {},

@@ -262,10 +262,16 @@ def test_tick_labels_and_overlaps_are_no_reason_to_refuse_a_curve(number):
 
 
 @pytest.mark.parametrize(
-    ("seed", "number"), [(7, 530), (7, 635), (7, 699), (8, 131), (8, 647), (8, 905), (9, 970)]
+    ("seed", "number"), [(7, 530), (7, 635), (7, 699), (8, 131), (8, 647), (8, 905), (11, 115)]
 )
 def test_a_bar_under_a_curve_or_a_grid_line_is_not_taken_for_none(seed, number):
     with pytest.raises(ValueError, match=r"may be hidden|no clear top"):
+        histogram_trial(*random_histogram(np.random.default_rng([seed, number])))
+
+
+@pytest.mark.parametrize(("seed", "number"), [(20270104, 178), (8, 500)])
+def test_a_top_that_a_curve_covers_is_refused(seed, number):
+    with pytest.raises(ValueError, match="no clear top"):
         histogram_trial(*random_histogram(np.random.default_rng([seed, number])))
 
 

@@ -116,7 +116,8 @@ def _overlooked(fine: Staircase, bins: Bins, ink: Array, pixel: float) -> Array:
     low = (fine.chances(bins)[:, :-1] * inked) @ (up > 4 * pixel)
     tall = fine.pooled(fine.tops, bins.spans)[:, :-1] @ (up > 25)
     tall *= _between_ticks(fine.window, bins)  # beyond them may be a legend, or another panel
-    return ((low > 0.035) | (tall > 0.07)) & fine.alone
+    inside = fine.inside[:, (bins.centres // 2).astype(int).clip(0, len(fine.centres) - 1)].sum(0)
+    return ((low > 0.035) | (tall > np.where(inside > 10, 0.01, 0.07))) & fine.alone
 
 
 def _between_ticks(window: Window, bins: Bins) -> Array:
@@ -137,7 +138,10 @@ def check_bars(fine: Staircase, rough: Staircase, bins: Bins, tops: Array, state
     spare = (distance(seen, fill) < 12) & (ink > 24) & (up > height + 2) & (up < height + 16)
     other = np.vstack([up, [0]]).clip(0)  # every height that a bar might have, and then no bar
     astray = (np.abs(other - height) > max(3 * pixel, 2.5)) & (other.clip(height) > 4 * pixel)
-    unclear = (tops.T * astray).sum(0) > (0.25 if bins.pitch * window.scale[0] > 6 else 0.4)
+    doubt, wide = tops.T * astray, bins.pitch * window.scale[0] > 6
+    unclear = doubt.sum(0) > (0.25 if wide else 0.4)
+    # The network often doubts that a bar is there, but its height only if the top is covered.
+    unclear |= (doubt[:-1].sum(0) > 0.04) & (height > 0) & (wide and fine.all)
     ticked = _between_ticks(window, bins)
     drawn = rough.window.position(0, x), rough.window.position(1, y)
     problems = {

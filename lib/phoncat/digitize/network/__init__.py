@@ -4,6 +4,7 @@ It sees a panel with its lowest row first, and gives maps of log odds for cells 
 """
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -72,10 +73,15 @@ def unet(kind: str, x: Any, convolve: Callable, enlarge: Callable, rectify: Call
     return convolve("out", layer("last", x, 32, 1), MAPS[kind], 1, 1)
 
 
+@cache
+def _weights(kind: str) -> dict[str, np.ndarray]:
+    with np.load(Path(__file__).with_name(f"{kind}.npz")) as file:
+        return {name: file[name].astype(np.float32) for name in file}
+
+
 def run(kind: str, x: np.ndarray) -> np.ndarray:
     """The maps that the network for "bars" or "markers" draws from a picture's `features`."""
-    with np.load(Path(__file__).with_name(f"{kind}.npz")) as file:
-        weights = {name: file[name].astype(np.float32) for name in file}
+    weights = _weights(kind)
 
     def convolve(name: str, x: np.ndarray, channels: int, size: int, stride: int) -> np.ndarray:
         x = np.pad(x, [(0, 0), (1, 1), (1, 1)]) if size > 1 else x
@@ -89,4 +95,6 @@ def run(kind: str, x: np.ndarray) -> np.ndarray:
             y[:, row : row + band] = sgemm(1, part.T, kernel.T).T.reshape(channels, -1, y.shape[2])
         return np.add(y, weights[f"{name}_bias"][:, None, None], out=y)
 
-    return unet(kind, x, convolve, lambda x: x.repeat(2, 2).repeat(2, 1), lambda x: x.clip(0))
+    return unet(
+        kind, x, convolve, lambda x: x.repeat(2, 2).repeat(2, 1), lambda x: x.clip(0, out=x)
+    )
