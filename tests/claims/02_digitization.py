@@ -26,6 +26,12 @@ def claim_only_the_close_result_is_reversed_and_only_by_coarse_bins(small, large
     assert reversed_from > 10
 
 
+def claim_one_binning_nearly_erases_the_lead_and_most_reversals_are_corrected(small, large):
+    assert small["lead"].min() < 0.1 * small.loc[(0, 0, "centres"), "lead"]
+    methods = large.query("lead > 0").index.get_level_values("method")
+    assert (methods == "Sheppard").mean() > 0.5
+
+
 def claim_binning_moves_the_boundary_by_milliseconds_and_the_lead_by_bits(small):
     error = (small - small.loc[0, 0, "centres"]).xs("centres", level="method").abs()
     assert error["boundary"].max() > 2
@@ -56,6 +62,10 @@ def claim_the_scan_is_read_to_the_token(read, slow):
 def claim_reading_is_the_smallest_error(budget, outcomes):
     assert (budget.idxmin() == "reading").all()
     assert (outcomes["VO"] < outcomes["AAF"]).all()
+
+
+def claim_reading_moves_a_score_by_a_few_per_cent(shares):
+    assert 0.02 < shares.max() < 0.1
 
 
 def claim_the_recipe_recovers_the_stand_in(points, true_curves, recomputed, truth):
