@@ -64,8 +64,9 @@ def claim_reading_is_the_smallest_error(budget, outcomes):
     assert (outcomes["VO"] < outcomes["AAF"]).all()
 
 
-def claim_reading_moves_a_score_by_a_few_per_cent(shares):
-    assert 0.02 < shares.max() < 0.1
+def claim_reading_could_matter_to_a_lead_of_6_per_cent_but_not_of_60(shares):
+    assert shares[["VO", "EAR"]].max() > 0.02
+    assert shares.max() < 0.1
 
 
 def claim_the_recipe_recovers_the_stand_in(points, true_curves, recomputed, truth):
@@ -74,9 +75,8 @@ def claim_the_recipe_recovers_the_stand_in(points, true_curves, recomputed, trut
     assert (recomputed.loc[["AAF", "VO"]].idxmin() == truth.loc[["AAF", "VO"]].idxmin()).all()
 
 
-def claim_the_recipes_error_exceeds_the_published_scores(recomputed, truth):
-    published = pc.load("richardson_table1")["cross_entropy"]
-    assert (recomputed - truth).abs().max().max() > published.max()
+def claim_reading_the_curves_too_adds_error(recomputed, truth, shares):
+    assert (recomputed / truth - 1).abs().max().max() > 2 * shares.max()
 
 
 def claim_rounding_recovers_most_counts(recovered):
