@@ -226,13 +226,34 @@ def test_a_fitted_curve_that_runs_on_is_no_marker():
     assert np.allclose(pc.digitize_curve(image, **ticks, check=False)["x"], STEPS, atol=0.5)
 
 
+@pytest.mark.parametrize(("seed", "number"), [(8, 221), (110, 68)])
+def test_a_marker_lost_in_a_thick_line_keeps_its_row(seed, number):
+    _, wrong = curve_trial(*random_curves(np.random.default_rng([seed, number])))
+    assert not wrong
+
+
 @pytest.mark.parametrize(
     ("seed", "number"),
-    [(3141, 29), (3141, 86), (8, 24), (8, 96), (8, 836), (8, 221), (8, 901), (7, 151)],
+    [
+        (3141, 29),
+        (3141, 86),
+        (8, 24),
+        (8, 96),
+        (8, 836),
+        (8, 901),
+        (106, 5),
+        (7, 151),
+    ],
 )
 def test_a_marker_that_another_series_covers_is_right_or_missing(seed, number):
     good, _ = curve_trial(*random_curves(np.random.default_rng([seed, number])))
     assert good
+
+
+@pytest.mark.parametrize(("seed", "number"), [(106, 77), (107, 40)])
+def test_thin_rims_that_blur_to_one_colour(seed, number):
+    with pytest.raises(ValueError, match="Two markers stand at"):
+        curve_trial(*random_curves(np.random.default_rng([seed, number])))
 
 
 def test_an_unclear_marker_is_read_on_request():

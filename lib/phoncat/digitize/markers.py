@@ -98,7 +98,7 @@ def _series(every: pd.DataFrame, colour: Colour | None, hollow: bool | None) -> 
     # A few markers in a shade of their own are most likely partly covered ones.
     most = groups.size().max()
     series = [rows for _, rows in groups if len(rows) >= min(3, most) or colour is not None]
-    rarity = np.array([25 * (1 - len(rows) / most) for rows in series])
+    rarity = np.array([40 * max(0.6 - len(rows) / most, 0) for rows in series])
     shades = np.array([rows[RGB].median() for rows in series])
     if colour is None and len(series) > 1:
         raise ValueError(f"Say which series to read, with colour=. Found: {names(shades)}.")
@@ -117,6 +117,11 @@ def _apart(panel: Panel, these: pd.DataFrame, those: pd.DataFrame) -> Array:
     """How many pixels lie between each of these markers and the nearest of those."""
     a, b = (panel.position(0, t["x"]) + 1j * panel.position(1, t["y"]) for t in (these, those))
     return np.abs(a[:, None] - b).min(1, initial=np.inf)
+
+
+def _alongside(these: Array, those: Array, near: float) -> Array:
+    """Which of these values of x are also among those."""
+    return (np.abs(these[:, None] - those) < near).sum(1) > 0
 
 
 def _leading(peaks: pd.DataFrame, claim: pd.Series, near: float, share: float) -> pd.DataFrame:
@@ -209,17 +214,19 @@ def digitize_curve(
     if len(table) < 3:
         raise ValueError(NO_MARKERS)
     stamps = Stamps(window, shade, radius, *table[["x", "y"]].to_numpy().T)
-    spare = _apart(panel, series, table) > radius  # those that the reading leaves unexplained
-    doubled = np.r_[stamps.x[1:][np.diff(stamps.x) < near], series["x"][spare & (spare.sum() > 3)]]
-    if len(doubled):
-        raise ValueError(f"Two markers stand at x = {doubled[0]:.3g}. {CHOOSE}")
+    spare = series["x"][_apart(panel, series, table) > radius].to_numpy()  # left unexplained
+    rivalled = _alongside(stamps.x, spare, near)  # as by a series that has much the same colour
+    twice = np.r_[False, np.diff(stamps.x) < near] | rivalled & (check and rivalled.sum() > 1)
+    for at in np.r_[stamps.x[twice], spare if len(spare) > 3 else []]:
+        raise ValueError(f"Two markers stand at x = {at:.3g}. {CHOOSE}")
     others = every.drop(series.index)
     shared = others["x"].to_numpy()
-    if (np.abs(stamps.x[:, None] - shared).min(1, initial=np.inf) < near).mean() <= 0.5:
+    if _alongside(stamps.x, shared, near).sum() <= min(len(table), len(shared)) / 2:
         shared = shared[:0]  # the other series have steps of their own
     if check and steps is None and stamps.alternate(alone=not len(shared)):
         raise ValueError(f"Two series alternate, in two shapes or close colours. {CHOOSE} {ANYWAY}")
     found = _rows(stamps, np.r_[own["x"], hidden["x"]], shared, near, check and steps is None)
+    found[stamps.x[rivalled & check]] = np.nan
     touched = _apart(panel, table, others) < 2.5 * radius
     # A marker that another covers in part is unclear, unless it keeps its place in a mirror.
     for maps in map(look, [(0,), (1,)] if check and touched.any() else []):
@@ -227,7 +234,7 @@ def digitize_curve(
         moved = _apart(panel, table, _leading(again, again["sure"], near, 1)) > radius / 4
         found[stamps.x[touched & moved]] = np.nan
     if steps is not None:
-        for at in stamps.x[np.abs(stamps.x[:, None] - steps).min(1, initial=np.inf) > near]:
+        for at in stamps.x[~_alongside(stamps.x, np.asarray(steps, float), near)]:
             raise ValueError(f"The marker at x = {at:.3g} is at no step.")
         found = found.dropna().reindex(np.asarray(steps, float), method="nearest", tolerance=near)
     if show:
