@@ -46,12 +46,13 @@ class Stamps:
         edges = np.column_stack([panel.lines[::-1], panel.ruled, panel.ticks])  # where it may lie
         inside = ((at > edges[:, 0] - 2) & (at < edges[:, 2] + 2)).all(1)
         y = y[inside & (np.abs(at[..., None] - edges) < self.radius).any((1, 2))]
+        if not len(y):
+            return np.nan, 0
         # The frame and the grid are longer than any marker, and hide what is under them.
         lengths = 4 * self.reach * np.eye(2, dtype=int) + 1
         lines = np.max([ndimage.grey_opening(self.ink, size) for size in lengths], 0)
         # Ink that stands beside both ticks of the y axis is their labels.
-        labels = self._around(self.ink - lines, x, panel.values[1]).sum(1).min() > 0.1 * stamp.sum()
-        if labels or not len(y):
+        if self._around(self.ink - lines, x, panel.values[1]).sum(1).min() > 0.1 * stamp.sum():
             return np.nan, 0
         ink, clear = self._around(self.ink, x, y), self._around(lines, x, y) < 0.3
         # What is left lies towards the middle of the panel, from about the marker's centre on.
