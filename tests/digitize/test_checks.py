@@ -348,3 +348,10 @@ def test_evenly_spaced_bars_do_not_pass_for_the_ticks_of_a_linear_axis():
     image, ticks = draw(paint, x=(10, 100), dpi=150)
     with pytest.raises(ValueError, match="x axis seems log"):
         pc.digitize_histogram(image, **ticks)
+
+
+@pytest.mark.parametrize("tokens", [97, 98, 102])
+def test_percentages_that_are_nearly_whole_are_not_moved(tokens):
+    heights = np.array([1, 2, 3, 5, 7, 10, 12, 11, 9, 8, 6, 4, 1]) * 100 / tokens
+    image, ticks = draw(lambda ax: (bars(ax, heights), ax.set_ylim(0, 14)), y=(0, 10), dpi=150)
+    assert np.allclose(pc.digitize_histogram(image, **ticks)["height"], heights, atol=0.03)

@@ -86,9 +86,10 @@ def _measure(stairs: Staircase, bins: Bins, chances: Array) -> Array:
 
 def _offset(height: Array, token: float) -> float:
     """How far all bars stand above whole counts, if they plainly are counts."""
-    turn = np.exp(2j * np.pi * height / token).sum()
-    offset = np.angle(turn) * token / (2 * np.pi)
-    plain = abs(turn) ** 2 > 7 * len(height)  # Rayleigh's test, at about p = 0.001
+    turns = np.exp(2j * np.pi * height / token)
+    offset, *spread = np.angle([turns.sum(), *turns * turns.sum().conj()]) * token / (2 * np.pi)
+    # Rayleigh's test, at about p = 0.001. Percentages of about 100 tokens pass it, but spread more.
+    plain = abs(turns.sum()) ** 2 > 7 * len(height) and np.quantile(np.abs(spread), 0.75) < 0.75
     return offset if plain and abs(offset) < min(6, token / 3) else 0
 
 
