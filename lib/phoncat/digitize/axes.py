@@ -1,6 +1,7 @@
 """From two ticks per axis to a panel: its tilt, its extent, and the value at each pixel."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -9,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 from ..normal import Array
-from .images import Mask, Pixels
-from .network import fitting
+from .images import Mask, Pixels, distance
+from .network import fitting, paper_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -235,6 +236,11 @@ class Window:
     def whole(cls, panel: Panel, side: float) -> "Window":
         extent = np.ptp(panel.extent, axis=1)
         return cls(panel, panel.extent, extent * min(side / extent.max(), 2))
+
+    @cached_property
+    def ink(self) -> Pixels:
+        """How far each pixel is from the paper's colour."""
+        return distance(self.pixels, paper_of(self.pixels)[0])
 
     def in_panel(self, axis: int, at: ArrayLike) -> Array:
         return self.origin[axis] + self.scale[axis] * np.asarray(at)

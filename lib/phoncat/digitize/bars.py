@@ -95,7 +95,7 @@ def _offset(height: Array, token: float) -> float:
 
 def _among_others(stairs: Staircase, bins: Bins, height: Array, stacked: bool | None) -> Array:
     """Heights that allow for the opaque series that a bar stands on, or behind."""
-    shared = stairs.others[(bins.centres // 2).astype(int).clip(0, len(stairs.others) - 1)]
+    shared = stairs.others[stairs.middles(bins)]
     foot = peak(stairs.pooled(stairs.feet, bins.spans)) - BASE
     beneath = np.where((foot > 3) & shared & (height > 0), foot, 0)
     if stacked is None and (beneath > 0.1 * height.max()).any():

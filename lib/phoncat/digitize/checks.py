@@ -7,7 +7,6 @@ from scipy.special import pdtrc
 from ..normal import Array
 from .axes import Panel, Window, slope
 from .images import Mask, distance
-from .network import paper_of
 from .staircase import BASE, Bins, Staircase, peak
 
 STEPS = (0.1, 0.2, 0.25, 0.3, 0.5, 1, 2, 2.5, 5)  # between ticks, in units of a power of ten
@@ -67,7 +66,7 @@ def _sides_above(rough: Staircase, columns: Array, tops: Array) -> Array:
     beside = np.abs(np.arange(width) - columns[:, None]) < np.ptp(columns[:2]) / 2 + 3
     above = np.arange(0, rows, 2)[:, None] > (beside * tops[:, None]).max(0).clip(BASE) + 5
     spare = ((rough.sides.max(0) > 0.5) & above).sum(0) > 10
-    sky = distance(window.pixels, paper_of(window.pixels)[0])[min(int(tops.max()) + 5, rows - 1)]
+    sky = window.ink[min(int(tops.max()) + 5, rows - 1)]
     spare &= ndimage.maximum_filter1d(sky, 5) < 80  # an axis, or a line at the mean, goes on
     return (beside & spare).any(1)
 
@@ -116,7 +115,7 @@ def _overlooked(fine: Staircase, bins: Bins, ink: Array, pixel: float) -> Array:
     low = (fine.chances(bins)[:, :-1] * inked) @ (up > 4 * pixel)
     tall = fine.pooled(fine.tops, bins.spans)[:, :-1] @ (up > 25)
     tall *= _between_ticks(fine.window, bins)  # beyond them may be a legend, or another panel
-    inside = fine.inside[:, (bins.centres // 2).astype(int).clip(0, len(fine.centres) - 1)].sum(0)
+    inside = fine.inside[:, fine.middles(bins)].sum(0)
     return ((low > 0.035) | (tall > np.where(inside > 10, 0.01, 0.07))) & fine.alone
 
 
@@ -131,7 +130,7 @@ def check_bars(fine: Staircase, rough: Staircase, bins: Bins, tops: Array, state
     x, y = window.value(0, bins.centres), window.value(1, BASE + height)
     columns = np.linspace(bins.spans[0], bins.spans[1], 9, dtype=int).clip(0, window.size[0] - 1)
     seen = np.median(window.pixels[:, :, columns[1:-1]], 2).astype(np.uint8)  # channel, row, bar
-    inks = distance(window.pixels, paper_of(window.pixels)[0])[:, columns]  # row, column, bar
+    inks = window.ink[:, columns]  # row, column, bar
     ink, across = np.quantile(inks, 0.25, 1), inks[:, 1:-1].min(1)
     up = np.arange(len(ink))[:, None] + 0.5 - BASE
     fill = np.median(seen[:, (up > 0) & (up < height)], 1)

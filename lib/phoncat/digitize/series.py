@@ -8,7 +8,7 @@ from scipy.cluster.vq import vq
 
 from ..normal import Array
 from .axes import Window
-from .images import Colour, Mask, Pixels, distance, match, names, palette
+from .images import Colour, Mask, Pixels, match, names, palette
 from .network import likeness, paper_of
 from .staircase import Staircase
 
@@ -56,7 +56,7 @@ class Series:
             if inked[i] and (layers := _layers(tints[i], tints[others])):
                 parts[i] = {others[j] for j in layers}
                 pure.remove(i)
-        ink = distance(pixels, paper)  # an outline's colour is that of the middle of a bar's side
+        ink = every.window.ink  # an outline's colour is that of the middle of a bar's side
         core = (ink >= ndimage.maximum_filter1d(ink, 5)) & (ink > 30)
         core &= ndimage.maximum_filter1d(every.sides.max(0) > 0.3, 3).repeat(2, 0)
         outlines = palette(pixels[:, core], max(core.sum() / 60, 4), 30)

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from ..normal import Array
 from . import network
 from .axes import Window, runs
-from .images import Mask, Pixels, distance
+from .images import Mask, Pixels
 
 BASE = 16  # how many of a window's rows lie below y = 0
 NO_BARS = "No bars found, evenly spaced and on y = 0. Check the ticks, bin_width and colour."
@@ -112,6 +112,10 @@ class Staircase:
         within = np.minimum(centres, self.window.size[0] - centres) > width / 4
         return Bins(centres[within], step, width)
 
+    def middles(self, bins: Bins) -> Array:
+        """The column of the network's maps in which each bin's centre lies."""
+        return (bins.centres // 2).astype(int).clip(0, len(self.centres) - 1)
+
     def dodge(self, bins: Bins) -> float:
         """How far the middle of a bin lies from its bar, if the series stand side by side."""
         phase = (self.centres[self.others] - bins.spans[0, 0]) % bins.pitch
@@ -132,7 +136,7 @@ class Staircase:
 
     def chances(self, bins: Bins) -> Array:
         """The `tops` of whole bars. Unlike a curve or a label, a top is level and often a count."""
-        ink = distance(self.window.pixels, network.paper_of(self.window.pixels)[0])
+        ink = self.window.ink
         columns = np.linspace(bins.spans[0], bins.spans[1], 9, dtype=int).clip(0, ink.shape[1] - 1)
         level = ndimage.maximum_filter1d(ink[:, columns[1:-1]].min(1).T, 3) > 20  # inked all across
         chances, token = self.pooled(self.tops, bins.spans), self.token
